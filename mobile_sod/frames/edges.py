@@ -102,9 +102,8 @@ def _enlarge(
         if columns.size:
             terms = _blend(field[:, cells], left[columns], across[columns], axis=2)
             terms = _blend(terms, top[strip] - cells.start, down[strip, None], axis=1)
-            odds = _poll(
-                terms, photo.crop((columns[0], start, columns[-1] + 1, strip.stop)), columns, vote
-            )
+            box = int(columns[0]), start, int(columns[-1]) + 1, strip.stop
+            odds = _poll(terms, photo.crop(box), columns, vote)
             result[strip, columns] = _to_levels(odds, white)
     return result
 
