@@ -7,12 +7,12 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.figures import Table
 from benchmarks.materials import TITLES, Materials
-from converters.convert import Target, lower_all
 from converters.graph import example_inputs
-from converters.parity import check_files
+from converters.lowering import Export, lower_all
+from converters.parity.check import check_files
 from converters.quantization.calibration import calibrated
 from mobile_sod.contract import Format, Precision
-from mobile_sod.datasets import find_samples
+from mobile_sod.data.datasets import find_samples
 from mobile_sod.evaluation.evaluate import evaluate_maps, match_maps
 from mobile_sod.evaluation.scores import HEADINGS
 from mobile_sod.models.checkpoint import load_checkpoint
@@ -64,7 +64,7 @@ def _files(materials: Materials) -> Table:
 
 
 def _calibrated_only(materials: Materials) -> Path:
-    folder, target = materials.new_folder(), Target(Format.LITERT, Precision.INT8)
+    folder, target = materials.new_folder(), Export(Format.LITERT, Precision.INT8)
     training = [materials.data / name for name in ("duts-train", "nlpr-train")]
     source, file = folder / "calibrated.safetensors", folder / target.file_name(DEFAULT_MODEL)
     calibrated(load_checkpoint(DEFAULT_MODEL), training).save(source)

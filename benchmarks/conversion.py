@@ -12,7 +12,7 @@ from mobile_sod.weights import DEFAULT_MODEL
 STOCK = """
 import sys
 from pathlib import Path
-from device_bench.baseline import CONVERTERS, stock_files
+from benchmarks.baseline import CONVERTERS, stock_files
 from mobile_sod.models.checkpoint import load_checkpoint
 for kind in CONVERTERS:
     stock_files(load_checkpoint(sys.argv[1]), kind, Path(sys.argv[2]))

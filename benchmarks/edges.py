@@ -12,11 +12,11 @@ import mobile_sod
 from benchmarks.accuracy import VALIDATION, title
 from benchmarks.figures import Table
 from benchmarks.materials import Materials
-from mobile_sod.datasets import Sample, find_samples
+from mobile_sod.data.datasets import Sample, find_samples
+from mobile_sod.data.masks import read_mask
 from mobile_sod.evaluation.scores import s_measure
 from mobile_sod.frames.levels import to_grey_levels
-from mobile_sod.masks import read_mask
-from mobile_sod.predictor import Predictor
+from mobile_sod.inference.predictor import Predictor
 
 BOUNDARY_PIXELS = 2
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mobile_sod.errors import MobileSodError
-from mobile_sod.files import atomic
+from mobile_sod.support.files import atomic
 
 
 @dataclass(frozen=True)

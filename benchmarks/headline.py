@@ -9,12 +9,12 @@ from benchmarks.figures import Table
 from benchmarks.latency import LITERT_INT8, OURS, TARGETS, YARDSTICK, Build, Race
 from benchmarks.materials import TITLES, Materials
 from converters.audit import audit
-from converters.convert import Target
+from converters.lowering import Export
 from device_bench.machine import cpu_features, this_machine
 from device_bench.ratios import time_ratio
 from mobile_sod.contract import Format
-from mobile_sod.parallel import usable_cores
-from mobile_sod.progress import silent
+from mobile_sod.support.parallel import usable_cores
+from mobile_sod.support.progress import silent
 
 COLUMNS = ["LiteRT int8", "LiteRT float", "ExecuTorch int8", "ExecuTorch float"]
 
@@ -27,7 +27,7 @@ def _machine() -> Table:
 
 
 def _times(race: Race) -> Table:
-    def cell(model: str, target: Target) -> str:
+    def cell(model: str, target: Export) -> str:
         ours, stock = (race.measured[Build(model, target, stock)] for stock in (False, True))
         return f"{ours.p50_ms:.2f} ({stock.p50_ms:.2f})"
 
@@ -43,7 +43,7 @@ def _ratios(race: Race) -> Table:
         return [label, *(ratio(Build(stock, each, True), Build(model, each)) for each in TARGETS)]
 
     across = (
-        ratio(Build(OURS, Target(Format.EXECUTORCH, each.precision)), Build(OURS, each))
+        ratio(Build(OURS, Export(Format.EXECUTORCH, each.precision)), Build(OURS, each))
         for each in TARGETS[:2]
     )
     rows = [

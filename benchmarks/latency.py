@@ -13,11 +13,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from benchmarks import baseline
 from converters.audit import Audit, audit
-from converters.convert import Target, lower_all
+from converters.lowering import Export, lower_all
 from converters.quantization.calibration import calibrate
 from converters.rewrites import deployable
-from device_bench import baseline, host, report
+from device_bench import host, report
 from device_bench.protocol import QUICK, Case, Loop
 from device_bench.ratios import Ratio, time_ratio
 from device_bench.results import Measurement
@@ -26,10 +27,10 @@ from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.contract import Format, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.models.registry import ARCHITECTURES
-from mobile_sod.progress import Progress
+from mobile_sod.support.progress import Progress
 
 OURS, YARDSTICK = "pocketsal", "mobilesal"
-TARGETS = [Target(*each) for each in product((Format.LITERT, Format.EXECUTORCH), Precision)]
+TARGETS = [Export(*each) for each in product((Format.LITERT, Format.EXECUTORCH), Precision)]
 LITERT_INT8, LITERT_FLOAT, EXECUTORCH_INT8, _ = TARGETS
 AGAINST_YARDSTICK = {LITERT_INT8: 6, LITERT_FLOAT: 6, EXECUTORCH_INT8: 6}
 PAPERS_AGAINST_STOCK = {LITERT_INT8: 1.1, EXECUTORCH_INT8: 1.3}
@@ -41,15 +42,15 @@ ROUNDS = 15
 @dataclass(frozen=True)
 class Build:
     model: str
-    target: Target
+    export: Export
     stock: bool = False
 
     def __str__(self) -> str:
-        return f"{'stock ' * self.stock}{self.model}, {self.target.format} {self.target.precision}"
+        return f"{'stock ' * self.stock}{self.model}, {self.export.format} {self.export.precision}"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Contest:
     """The time of one build over that of another."""
 
     numerator: Build
@@ -67,19 +68,19 @@ class Comparison:
         return ""
 
 
-def comparisons(models: Sequence[str]) -> Iterator[Comparison]:
-    for target in TARGETS:
-        yardstick = Build(YARDSTICK, target, stock=True)
-        yield Comparison(yardstick, Build(OURS, target), AGAINST_YARDSTICK.get(target))
+def comparisons(models: Sequence[str]) -> Iterator[Contest]:
+    for export in TARGETS:
+        yardstick = Build(YARDSTICK, export, stock=True)
+        yield Contest(yardstick, Build(OURS, export), AGAINST_YARDSTICK.get(export))
     for model, precision in product(models, Precision):
-        yield Comparison(
-            Build(model, Target(Format.EXECUTORCH, precision)),
-            Build(model, Target(Format.LITERT, precision)),
+        yield Contest(
+            Build(model, Export(Format.EXECUTORCH, precision)),
+            Build(model, Export(Format.LITERT, precision)),
             at_most=EXECUTORCH_WITHIN if model == OURS else None,
         )
-    for model, target in product(models, TARGETS):
-        goal = None if model == OURS else PAPERS_AGAINST_STOCK.get(target, 1)
-        yield Comparison(Build(model, target, stock=True), Build(model, target), goal)
+    for model, export in product(models, TARGETS):
+        goal = None if model == OURS else PAPERS_AGAINST_STOCK.get(export, 1)
+        yield Contest(Build(model, export, stock=True), Build(model, export), goal)
 
 
 def convert_ours(checkpoint: Checkpoint, folder: Path, progress: Progress) -> None:
@@ -95,17 +96,17 @@ def stock_paths(models: Sequence[str], cache: Path, progress: Progress) -> dict[
     paths = {}
     for name in dict.fromkeys([*models, YARDSTICK] if OURS in models else models):
         checkpoint = baseline.checkpoint_to_time(name)
-        for done, target in enumerate(TARGETS):
+        for done, export in enumerate(TARGETS):
             progress(f"Stock {name}", done, len(TARGETS))
-            files = baseline.stock_files(checkpoint, target.format, cache)
-            paths[Build(name, target, stock=True)] = files[target.precision]
+            files = baseline.stock_files(checkpoint, export.format, cache)
+            paths[Build(name, export, stock=True)] = files[export.precision]
     return paths
 
 
 def our_paths(folders: Mapping[str, Path]) -> dict[Build, Path]:
     return {
-        Build(name, target): folders[name] / target.file_name(name)
-        for name, target in product(folders, TARGETS)
+        Build(name, export): folders[name] / export.file_name(name)
+        for name, export in product(folders, TARGETS)
     }
 
 
@@ -113,7 +114,7 @@ def our_paths(folders: Mapping[str, Path]) -> dict[Build, Path]:
 class Race:
     outcome: Outcome
     measured: dict[Build, Measurement]
-    ratios: dict[Comparison, Ratio]
+    ratios: dict[Contest, Ratio]
 
 
 def race(paths: Mapping[Build, Path], rounds: int, progress: Progress) -> Race:
@@ -140,7 +141,7 @@ def print_files(measured: dict[Build, Measurement], audits: dict[Build, Audit]) 
     print()
 
 
-def print_ratios(ratios: dict[Comparison, Ratio]) -> None:
+def print_ratios(ratios: dict[Contest, Ratio]) -> None:
     rows = (
         [str(each.numerator), str(each.denominator), str(ratio), each.verdict(ratio)]
         for each, ratio in ratios.items()

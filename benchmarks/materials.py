@@ -15,11 +15,11 @@ from skimage.data import astronaut
 import converters
 import mobile_sod
 from benchmarks.commands import MOBILE_SOD, run
-from mobile_sod.datasets import find_samples
+from mobile_sod.data.datasets import find_samples
+from mobile_sod.data.samples import spread
 from mobile_sod.evaluation.evaluate import evaluate_model
 from mobile_sod.evaluation.scores import Scores
-from mobile_sod.files import atomic
-from mobile_sod.samples import spread
+from mobile_sod.support.files import atomic
 from mobile_sod.weights import locate
 
 TITLES = {"pocketsal": "PocketSal", "mobilesal": "MobileSal", "ltdnet": "LTDNet"}

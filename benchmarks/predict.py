@@ -16,10 +16,10 @@ import mobile_sod
 from benchmarks.commands import MOBILE_SOD, children_seconds, run
 from benchmarks.figures import Table
 from benchmarks.materials import Materials
-from mobile_sod.batch import predict_files
 from mobile_sod.frames.saving import OPTIONS
 from mobile_sod.frames.settings import Settings
-from mobile_sod.predictor import Predictor
+from mobile_sod.inference.folders import predict_files
+from mobile_sod.inference.predictor import Predictor
 
 
 def compare(ours: Callable[[], object], bare: Callable[[], object], runs: int) -> list[str]:

@@ -12,12 +12,12 @@ from PIL import Image
 import mobile_sod
 from benchmarks.figures import Table
 from benchmarks.materials import Materials
-from converters.agreement import compare_masks
-from mobile_sod.datasets import Sample, find_samples
+from converters.parity.agreement import compare_masks
+from mobile_sod.data.datasets import Sample, find_samples
+from mobile_sod.data.masks import read_mask
 from mobile_sod.evaluation.scores import s_measure, score_picture
 from mobile_sod.frames.levels import to_grey_levels
-from mobile_sod.masks import read_mask
-from mobile_sod.predictor import Predictor
+from mobile_sod.inference.predictor import Predictor
 
 Distance = NDArray[np.uint16]
 Fault = Callable[[Distance, np.random.Generator], NDArray[Any]]

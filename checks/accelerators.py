@@ -10,19 +10,19 @@ from typing import Annotated
 
 import typer
 
-from checks import targets
+from checks import processors
 from converters.inputs import model_inputs
 from mobile_sod.cli.options import JsonFile, Verbose
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.contract import Format, Precision
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError, exit_on_error
-from mobile_sod.files import write_report
 from mobile_sod.models.registry import ModelConfig
-from mobile_sod.parallel import map_in_order
 from mobile_sod.runtimes import open_runner
-from mobile_sod.samples import bundled_samples
+from mobile_sod.support.files import write_report
+from mobile_sod.support.parallel import map_in_order
 
-Check = tuple[Path, str, Callable[[], targets.Verdict]]
+Check = tuple[Path, str, Callable[[], processors.Observation]]
 
 
 def checks_of(path: Path, count: int) -> Iterator[Check]:
@@ -30,14 +30,14 @@ def checks_of(path: Path, count: int) -> Iterator[Check]:
     config = ModelConfig(contract.model, contract.input_size, contract.depth_optional)
     pictures = [model_inputs(sample, config) for sample in bundled_samples()[:count]]
     if contract.precision == Precision.INT8:
-        yield path, "Arm", partial(targets.same_on_arm, path, pictures)
-        yield path, "NPU", partial(targets.whole_on_npu, path)
+        yield path, "Arm", partial(processors.same_on_arm, path, pictures)
+        yield path, "NPU", partial(processors.whole_on_npu, path)
         return
-    yield path, "GPU", partial(targets.whole_on_gpu, path, pictures)
-    extremes = targets.extremes(pictures[0][0])
+    yield path, "GPU", partial(processors.whole_on_gpu, path, pictures)
+    extremes = processors.extremes(pictures[0][0])
     for file in (path, path.with_suffix(Format.COREML.suffix)):
         if file.exists():
-            yield file, "float16", partial(targets.safe_in_float16, file, path, extremes)
+            yield file, "float16", partial(processors.safe_in_float16, file, path, extremes)
 
 
 def main(
@@ -58,7 +58,7 @@ def main(
         verdicts = map_in_order(lambda check: check[2](), checks)
         for (path, name, _), verdict in zip(checks, verdicts, strict=True):
             if isinstance(verdict, MobileSodError):
-                verdict = targets.Verdict(False, str(verdict))
+                verdict = processors.Observation(False, str(verdict))
             results.append((path, name, verdict))
             progress("Checking", len(results), len(checks))
     print_table(

@@ -15,7 +15,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from mobile_sod.errors import MobileSodError
-from mobile_sod.files import atomic
+from mobile_sod.support.files import atomic
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mobile-sod" / "checks"
 VELA = "ethos-u-vela==5.2.0"

@@ -5,12 +5,12 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from mobile_sod.datasets import Sample
+from mobile_sod.data.datasets import Sample
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError
 from mobile_sod.frames.photo import Photo
 from mobile_sod.models.registry import ModelConfig
 from mobile_sod.runtimes.runner import Pixels, to_planes
-from mobile_sod.samples import bundled_samples
 from mobile_sod.training.store import decode
 
 

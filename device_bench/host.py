@@ -16,7 +16,7 @@ from device_bench.protocol import GLANCE, Accelerator, Case, Plan
 from device_bench.results import Measurement, Turn
 from device_bench.rounds import Outcome, hung, run_rounds
 from mobile_sod.errors import MobileSodError
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.progress import Progress, silent
 from mobile_sod.weights import CHECKPOINT_SUFFIX
 
 START_TIMEOUT_SECONDS = 600

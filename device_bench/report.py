@@ -9,8 +9,8 @@ from typing import Any
 from device_bench.ratios import Ratio, time_ratio
 from device_bench.results import TIMELINE_SLICES, Measurement
 from device_bench.rounds import Outcome
-from mobile_sod.datasets import data_set_names
-from mobile_sod.files import write_report
+from mobile_sod.data.datasets import data_set_names
+from mobile_sod.support.files import write_report
 
 FIGURES = (
     *("p50_ms", "p90_ms", "p99_ms", "mean_ms", "runs", "frame_p50_ms", "frame_p90_ms"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from converters.agreement import Agreement
+from converters.parity.agreement import Agreement
 from device_bench.protocol import Accelerator, Case
 
 TIMELINE_SLICES = 10

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from device_bench.protocol import Case, Plan
 from device_bench.results import Device, Measurement, Turn
 from mobile_sod.errors import MobileSodError
-from mobile_sod.progress import Progress
+from mobile_sod.support.progress import Progress
 
 
 class DeviceLostError(MobileSodError):

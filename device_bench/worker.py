@@ -15,7 +15,7 @@ from device_bench import frame, machine
 from device_bench.protocol import Accelerator, Case, Loop, Plan, milliseconds
 from device_bench.results import Turn
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.predictor import Predictor
+from mobile_sod.inference.predictor import Predictor
 from mobile_sod.runtimes import Runner, open_runner, runner_entry
 from mobile_sod.weights import CHECKPOINT_SUFFIX
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mobile_sod.errors import MobileSodError
 
 if TYPE_CHECKING:
-    from mobile_sod.predictor import Predictor
+    from mobile_sod.inference.predictor import Predictor
 
 __all__ = ["MobileSodError", "load"]
 
@@ -15,7 +15,7 @@ def load(model: str | PathLike[str] | None = None, *, threads: int = 1) -> "Pred
     """`model` is a shipped name, a checkpoint or an exported file. By default it is the shipped
     int8 PocketSal, which needs no torch."""
     # Imported here so that `mobile-sod --help` does not wait for NumPy.
-    from mobile_sod.predictor import Predictor
+    from mobile_sod.inference.predictor import Predictor
     from mobile_sod.runtimes import open_runner
 
     return Predictor(open_runner(model, threads=threads))

@@ -19,11 +19,11 @@ from pathlib import Path
 import numpy as np
 
 import mobile_sod
-from mobile_sod.datasets import Sample
+from mobile_sod.data.datasets import Sample
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError, Unverifiable, exit_on_error
-from mobile_sod.files import atomic
 from mobile_sod.frames.levels import to_grey_levels
-from mobile_sod.samples import bundled_samples
+from mobile_sod.support.files import atomic
 
 ROOT = Path(__file__).resolve().parents[1]
 # By app: its model folder, and the files that it runs.

@@ -7,10 +7,10 @@ import typer
 
 from converters.inputs import as_tensors, model_inputs
 from mobile_sod.cli.options import TrainingData
+from mobile_sod.data.samples import photos_from
 from mobile_sod.errors import exit_on_error
-from mobile_sod.files import require_outputs
 from mobile_sod.models.checkpoint import load_checkpoint
-from mobile_sod.samples import photos_from
+from mobile_sod.support.files import require_outputs
 from mobile_sod.training.pruning import pruned
 from mobile_sod.weights import locate
 

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from mobile_sod import MobileSodError
-from mobile_sod.datasets import Sample, StemIndex, find_samples
+from mobile_sod.data.datasets import Sample, StemIndex, find_samples
+from mobile_sod.data.masks import read_map, read_mask
 from mobile_sod.frames.decoding import TURNS
-from mobile_sod.masks import read_map, read_mask
 from mobile_sod.training.store import decode
 from tests.scenes import scene, write_data_set
 

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from mobile_sod import MobileSodError
-from mobile_sod.files import require_outputs, write_report
+from mobile_sod.support.files import require_outputs, write_report
 from mobile_sod.weights import DEFAULT_FILE
 from tests.scenes import write_data_set
 

@@ -4,7 +4,7 @@ import pytest
 
 import mobile_sod
 from benchmarks.robustness import depth_rows, iou_inverted, largest_on_blanks
-from mobile_sod.datasets import find_samples
+from mobile_sod.data.datasets import find_samples
 from mobile_sod.evaluation.evaluate import evaluate_model
 
 

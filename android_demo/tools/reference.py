@@ -13,9 +13,9 @@ from pathlib import Path
 
 import mobile_sod
 from android_demo.tools.photos import photos
-from converters.agreement import compare_masks
-from device_bench import app_files
+from converters.parity.agreement import compare_masks
 from device_bench.protocol import GLANCE, Accelerator, Case
+from device_bench.targets import app_files
 from mobile_sod.frames.levels import to_grey_levels
 from scripts.demo_assets import install
 

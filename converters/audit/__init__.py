@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from converters.audit.outline import Arithmetic, Grid, Operator, Outline, Port
+from converters.audit.outline import Arithmetic, Operator, Outline, Port, ScaleAndZero
 from converters.audit.tables import TABLES
 from mobile_sod.contract import Contract, Format, Precision
 from mobile_sod.errors import needs_extra
@@ -78,7 +78,7 @@ def audit(model: ModelName) -> Audit:
     )
 
 
-def activation_grids(model: ModelName) -> list[Grid]:
+def activation_grids(model: ModelName) -> list[ScaleAndZero]:
     """The (scale, zero point) of every int8 activation. Tensors that share a grid repeat it.
 
     uint8 tensors are given as their int8 equals. Core ML stores scales in float16.

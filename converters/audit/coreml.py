@@ -13,7 +13,7 @@ from coremltools.converters.mil.mil import types
 from coremltools.models.compute_device import MLCPUComputeDevice
 from coremltools.models.compute_plan import MLComputePlan
 
-from converters.audit.outline import UINT8_OFFSET, Arithmetic, Grid, Operator, Outline, Port
+from converters.audit.outline import UINT8_OFFSET, Arithmetic, Operator, Outline, Port, ScaleAndZero
 from mobile_sod.contract import METADATA_KEY, Contract
 from mobile_sod.runtimes.coreml import ColorSpace, read_package
 from mobile_sod.runtimes.mil import is_constant
@@ -128,7 +128,7 @@ def _scales_an_end(operation: Operation) -> bool:
     return not result.child_ops
 
 
-def grids(function: Function) -> tuple[Grid, ...]:
+def grids(function: Function) -> tuple[ScaleAndZero, ...]:
     return tuple(
         (
             float(each.scale.val),

@@ -9,7 +9,7 @@ from typing import Any
 from executorch.exir import schema
 from executorch.exir._serialize._program import deserialize_pte_binary
 
-from converters.audit.outline import Arithmetic, Grid, Operator, Outline, Port
+from converters.audit.outline import Arithmetic, Operator, Outline, Port, ScaleAndZero
 from converters.audit.pieces import read_piece
 from mobile_sod.contract import METADATA_KEY, Contract
 from mobile_sod.runtimes.runner import damaged
@@ -67,9 +67,9 @@ def _backend(identifier: str) -> str:
     return BACKEND_NAMES.get(identifier, identifier)
 
 
-def _walk(plan: Any, file: Any) -> tuple[list[Operator], list[Grid]]:
+def _walk(plan: Any, file: Any) -> tuple[list[Operator], list[ScaleAndZero]]:
     operators: list[Operator] = []
-    grids: list[Grid] = []
+    grids: list[ScaleAndZero] = []
     for call in (step.instr_args for chain in plan.chains for step in chain.instructions):
         if isinstance(call, schema.DelegateCall):
             delegate = plan.delegates[call.delegate_index]

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from mobile_sod.contract import Contract
 
-Grid = tuple[float, int]
+ScaleAndZero = tuple[float, int]
 """The scale and the zero point of an int8 tensor."""
 UINT8_OFFSET = 128
 """A uint8 grid holds the same values as the int8 grid whose zero point is this much lower."""
@@ -48,6 +48,6 @@ class Outline:
     operators: tuple[Operator, ...]
     delegate: str | None = None
     partitions: int | None = None
-    grids: tuple[Grid, ...] = ()
+    grids: tuple[ScaleAndZero, ...] = ()
     remarks: tuple[str, ...] = ()
     """Findings that only this format has."""

@@ -11,9 +11,9 @@ from typing import Any
 
 from executorch.exir._serialize._flatbuffer import _flatc_decompile
 
-from converters.audit.outline import UINT8_OFFSET, Arithmetic, Grid, Operator
+from converters.audit.outline import UINT8_OFFSET, Arithmetic, Operator, ScaleAndZero
 
-Piece = tuple[list[Operator], list[Grid]]
+Piece = tuple[list[Operator], list[ScaleAndZero]]
 # Both XNNPACK's and Vulkan's payloads start with a magic number and the place of their graph.
 HEADER = struct.Struct("<4x4s2xII")
 ZERO_POINT_OFFSETS = {"xnn_datatype_qint8": 0, "xnn_datatype_quint8": UINT8_OFFSET}

@@ -11,7 +11,7 @@ REPOSITORY = "google-ai-edge/LiteRT"
 
 
 @dataclass(frozen=True)
-class Table:
+class SupportTable:
     accelerator: str
     document: str
     commit: str
@@ -26,7 +26,7 @@ class Table:
 
 
 TABLES = (
-    Table(
+    SupportTable(
         "LiteRT GPU",
         "ml_drift_delegate/tflite/support/support.cc",
         "0bf5686605dcf02975b8d4296e0084641bcc5aa7",
@@ -44,7 +44,7 @@ TABLES = (
         STABLEHLO_SHIFT_LEFT STRIDED_SLICE SUB SUM TANH TILE TOPK_V2 TRANSPOSE TRANSPOSE_CONV UNPACK
         """,
     ),
-    Table(
+    SupportTable(
         "Qualcomm NPU",
         "litert/vendors/qualcomm/compiler/Qualcomm_QNN_Compiler.md",
         "a0fcf4f4a07250c025535d77e7b234f640325bac",
@@ -61,7 +61,7 @@ TABLES = (
         TRANSPOSE TRANSPOSE_CONV UNPACK
         """,
     ),
-    Table(
+    SupportTable(
         "MediaTek NPU",
         "litert/vendors/mediatek/compiler/MediaTek_Neuro_Compiler.md",
         "eee2d388be4f5852d5b3cf2d085c2478e6ec1be9",

@@ -13,14 +13,14 @@ from converters.inputs import as_tensors, model_inputs
 from converters.quantization.grid import STEPS
 from converters.quantization.sites import find_sites, runnable_ranges
 from converters.rewrites import deployable
-from mobile_sod.datasets import data_set_names
+from mobile_sod.data.datasets import data_set_names
+from mobile_sod.data.samples import photos_from
 from mobile_sod.models.checkpoint import Checkpoint
-from mobile_sod.progress import Progress, silent
-from mobile_sod.samples import photos_from
+from mobile_sod.support.progress import Progress, silent
 
 BINS = 2048
 CALIBRATION_PICTURES = 150
-Inputs = Sequence[tuple[Tensor, Tensor]]
+Examples = Sequence[tuple[Tensor, Tensor]]
 
 
 def calibrated(
@@ -44,7 +44,7 @@ def calibrated(
 
 @torch.no_grad()
 def calibrate(
-    module: GraphModule, inputs: Inputs, progress: Progress = silent
+    module: GraphModule, inputs: Examples, progress: Progress = silent
 ) -> dict[str, tuple[float, float]]:
     """For each site, the range that loses least to rounding and clipping together."""
     names = {

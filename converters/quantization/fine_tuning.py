@@ -13,7 +13,7 @@ from converters.quantization.simulation import simulate_int8
 from converters.quantization.sites import runnable_ranges
 from converters.rewrites import deployable, rewrite
 from mobile_sod.models.checkpoint import Checkpoint, stored_weights
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.progress import Progress, silent
 from mobile_sod.training.batches import Batch
 from mobile_sod.training.objective import Objective
 from mobile_sod.training.recipe import Augmentation, Recipe

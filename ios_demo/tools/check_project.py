@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from pbxproj import XcodeProject
 
-from device_bench.phone import APP_ID
+from device_bench.targets.phone import APP_ID
 
 DEMO = Path(__file__).resolve().parents[1]
 PROJECT = DEMO / "MobileSODDemo.xcodeproj"

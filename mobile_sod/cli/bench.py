@@ -6,7 +6,7 @@ from typer import Argument, Option
 from device_bench.protocol import QUICK, SUSTAINED, Accelerator, Platform
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.files import require_outputs
+from mobile_sod.support.files import require_outputs
 from mobile_sod.weights import locate
 
 
@@ -60,10 +60,11 @@ def bench(
     verbose: options.Verbose = False,
 ) -> None:
     """Measure speed and memory, on this computer or a phone."""
-    from device_bench import report, targets
+    from device_bench import report
+    from device_bench.targets import choice
 
     if list_devices:
-        found = targets.attached(on)
+        found = choice.attached(on)
         rows = ([each.identifier, each.name, each.problem or "is ready."] for each in found)
         print_table(["Device", "Name", "State"], rows)
         return
@@ -79,9 +80,9 @@ def bench(
     )
     others = [Path(each) for each in (benchmark_model, reference) if each]
     require_outputs([json_file], [*paths, *others])
-    target = targets.Target(on, device, accelerator or (), benchmark_model, reference)
+    target = choice.Target(on, device, accelerator or (), benchmark_model, reference)
     with working(verbose=verbose) as progress:
-        outcome = targets.measure(paths, target, plan, progress)
+        outcome = choice.measure(paths, target, plan, progress)
 
     if outcome.measurements:
         print_table(*report.summary_table(outcome))

@@ -8,7 +8,7 @@ from mobile_sod.cli.parity import conclude
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.contract import Delegate, Format, Precision
 from mobile_sod.errors import needs_extra
-from mobile_sod.files import require_outputs
+from mobile_sod.support.files import require_outputs
 from mobile_sod.weights import DEFAULT_MODEL, locate
 
 
@@ -38,14 +38,19 @@ def convert(
     require_outputs([report, page], [locate(model)])
     with working(verbose=verbose) as progress:
         with needs_extra(to[0] if to else "all", "Converting"):
-            from converters.convert import choose_targets
-            from device_bench.conversion import run
-            from device_bench.conversion.page import write_page
+            from converters import pipeline
+            from converters.lowering import choose_exports
+            from converters.report.page import write_page
+            from converters.report.summary import HEADINGS
+            from device_bench.host import measure_files
+            from device_bench.machine import this_machine
 
-        targets = choose_targets(to or (), precision or (), delegate or ())
-        conversion = run.convert(model, targets, out, data, progress)
+        exports = choose_exports(to or (), precision or (), delegate or ())
+        conversion = pipeline.convert(
+            model, exports, out, measure_files, str(this_machine()), data, progress
+        )
         conversion.write_json(report)
         write_page(conversion, page)
-    print_table(run.HEADINGS, (each.cells for each in conversion.files))
+    print_table(HEADINGS, (each.cells for each in conversion.files))
     print(f"Wrote these to {out}, with {page.name} and {report.name}.")
     conclude([each.verdict for each in conversion.files])

@@ -9,7 +9,7 @@ from mobile_sod import load
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.files import require_outputs, write_report
+from mobile_sod.support.files import require_outputs, write_report
 from mobile_sod.weights import locate
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def evaluate(
         raise MobileSodError(f"{curves} must end in one of {', '.join(CURVE_SUFFIXES)}.")
     with working(verbose=verbose) as progress:
         with needs_extra("evaluate", "Scoring"):
-            from mobile_sod.datasets import data_set_names, find_samples
+            from mobile_sod.data.datasets import data_set_names, find_samples
             from mobile_sod.evaluation.evaluate import evaluate_maps, evaluate_model, match_maps
             from mobile_sod.evaluation.scores import HEADINGS
 

@@ -5,7 +5,7 @@ from typer import Argument
 
 from mobile_sod.cli.options import MODEL_HELP, JsonFile, Verbose
 from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.files import require_outputs, write_report
+from mobile_sod.support.files import require_outputs, write_report
 from mobile_sod.weights import locate
 
 if TYPE_CHECKING:

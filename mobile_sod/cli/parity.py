@@ -7,11 +7,11 @@ from typer import Argument, Option
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.files import require_outputs, write_report
+from mobile_sod.support.files import require_outputs, write_report
 from mobile_sod.weights import locate
 
 if TYPE_CHECKING:
-    from converters.parity import Verdict
+    from converters.parity.check import Verdict
 
 COLUMNS = {
     "Mean IoU": "{0.mean_iou:.4f}",
@@ -40,9 +40,9 @@ def parity(
     """Check on real photos that exported files give their float checkpoint's masks."""
     with working(verbose=verbose) as progress:
         with needs_extra("parity", "Parity"):
-            from converters.parity import check_files
+            from converters.parity.check import check_files
+            from mobile_sod.data.samples import bundled_samples, photos_from
             from mobile_sod.evaluation.scores import HEADINGS
-            from mobile_sod.samples import bundled_samples, photos_from
 
         samples = photos_from([data]) if data else bundled_samples()
         pictures = [path for sample in samples for path in sample.files]

@@ -56,7 +56,7 @@ def predict(
     # NumPy's BLAS is not used here, and its idle threads would spin for the whole of a short run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with working(verbose=verbose) as progress:
-        from mobile_sod.batch import predict_files
+        from mobile_sod.inference.folders import predict_files
 
         outcomes = predict_files(mobile_sod.load(model), photo, depth, out, settings, progress)
 

@@ -7,7 +7,7 @@ from mobile_sod.cli import options
 from mobile_sod.cli.terminal import working
 from mobile_sod.cli.train import print_outcome
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.files import require_outputs
+from mobile_sod.support.files import require_outputs
 from mobile_sod.weights import CHECKPOINT_SUFFIX, locate
 
 

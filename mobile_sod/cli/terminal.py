@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import TextIO
 
-from mobile_sod.logs import output_to
-from mobile_sod.progress import Progress
+from mobile_sod.support.logs import output_to
+from mobile_sod.support.progress import Progress
 
 SECONDS_BETWEEN_LINES = 30
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.errors import needs_extra
-from mobile_sod.files import Inputs
+from mobile_sod.support.files import Inputs
 from mobile_sod.weights import CHECKPOINT_SUFFIX, locate
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mobile_sod.evaluation.scores import Tally
-from mobile_sod.files import atomic
+from mobile_sod.support.files import atomic
 
 
 def draw_curves(tallies: Mapping[str, Tally], target: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from mobile_sod.datasets import (
+from mobile_sod.data.datasets import (
     Sample,
     name_all,
     partners,
@@ -12,15 +12,15 @@ from mobile_sod.datasets import (
     require_role_folder,
     role_folder,
 )
+from mobile_sod.data.masks import label_of, read_map, read_mask, require_same_way_up
 from mobile_sod.errors import MobileSodError
 from mobile_sod.evaluation.scores import Tally, score_picture
 from mobile_sod.frames.levels import to_grey_levels
-from mobile_sod.masks import label_of, read_map, read_mask, require_same_way_up
-from mobile_sod.parallel import map_in_order
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.parallel import map_in_order
+from mobile_sod.support.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from mobile_sod.predictor import Predictor
+    from mobile_sod.inference.predictor import Predictor
 
 Item = TypeVar("Item")
 

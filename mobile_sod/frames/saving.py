@@ -7,7 +7,7 @@ from zlib import Z_RLE
 from PIL import Image
 
 from mobile_sod.errors import MobileSodError
-from mobile_sod.files import atomic
+from mobile_sod.support.files import atomic
 
 JPEG = {"quality": 95}
 TIFF = {"compression": "tiff_adobe_deflate"}

@@ -22,8 +22,8 @@ from mobile_sod.contract import (
     require_known_version,
 )
 from mobile_sod.errors import MobileSodError
-from mobile_sod.files import atomic
 from mobile_sod.models.registry import ModelConfig, create_model
+from mobile_sod.support.files import atomic
 from mobile_sod.weights import ModelName, locate
 
 INT8_PREFIX = "int8/"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mobile_sod.contract import Contract
 from mobile_sod.errors import MobileSodError
-from mobile_sod.parallel import usable_cores
+from mobile_sod.support.parallel import usable_cores
 
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.float32]

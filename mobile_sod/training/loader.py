@@ -7,7 +7,7 @@ import cv2
 import torch
 from torch.utils.data import DataLoader
 
-from mobile_sod.parallel import usable_cores
+from mobile_sod.support.parallel import usable_cores
 from mobile_sod.training.batches import Batch, Batches
 
 MAX_WORKERS = 8

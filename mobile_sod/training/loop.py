@@ -18,7 +18,7 @@ from mobile_sod.training.loader import load
 from mobile_sod.training.objective import Objective
 from mobile_sod.training.optimizers import create_optimizer, set_learning_rate
 from mobile_sod.training.state import Record, State
-from mobile_sod.training.validation import Scores
+from mobile_sod.training.validation import ScoresBySet
 
 SECONDS_BETWEEN_SAVES = 60
 
@@ -29,7 +29,7 @@ def fit(
     accelerator: Accelerator,
     state: State,
     state_file: Path,
-    validate: Callable[[Objective], Scores],
+    validate: Callable[[Objective], ScoresBySet],
     keep: Callable[[Objective, Record], None],
 ) -> Iterator[State]:
     """Train, from `state_file` if it exists, and yield after each step.

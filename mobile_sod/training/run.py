@@ -13,14 +13,14 @@ from statistics import fmean
 import torch
 from accelerate import Accelerator
 
-from mobile_sod.datasets import Sample, data_set_names, find_samples
+from mobile_sod.data.datasets import Sample, data_set_names, find_samples
 from mobile_sod.errors import MobileSodError
-from mobile_sod.files import require_writable
 from mobile_sod.models.checkpoint import Checkpoint
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.files import require_writable
+from mobile_sod.support.progress import Progress, silent
 from mobile_sod.training.batches import Batches
-from mobile_sod.training.curve import write_curve
 from mobile_sod.training.hardware import start_processes
+from mobile_sod.training.history import write_curve
 from mobile_sod.training.loop import fit
 from mobile_sod.training.objective import FloatObjective, Objective
 from mobile_sod.training.recipe import Recipe

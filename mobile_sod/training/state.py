@@ -10,7 +10,7 @@ from torch import Tensor, nn, optim
 
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import read_tensors, write_tensors
-from mobile_sod.training.validation import Scores
+from mobile_sod.training.validation import ScoresBySet
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Record:
     epoch: float
     loss: float
     """The mean since the previous point."""
-    scores: Scores
+    scores: ScoresBySet
 
     @property
     def merit(self) -> float:

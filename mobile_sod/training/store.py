@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from mobile_sod.datasets import Sample, name_all
+from mobile_sod.data.datasets import Sample, name_all
+from mobile_sod.data.masks import label_of
 from mobile_sod.errors import MobileSodError
-from mobile_sod.files import atomic
 from mobile_sod.frames.channel import to_channel
 from mobile_sod.frames.depth import load_depth
 from mobile_sod.frames.photo import Photo, load_photo, squash
-from mobile_sod.masks import label_of
-from mobile_sod.parallel import map_in_order
-from mobile_sod.progress import Progress
 from mobile_sod.runtimes.runner import Pixels
+from mobile_sod.support.files import atomic
+from mobile_sod.support.parallel import map_in_order
+from mobile_sod.support.progress import Progress
 
 Scene = tuple[Pixels, Pixels, Pixels]
 """Photo (size, size, 3), depth and mask (size, size), all 0..255."""

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.files import atomic
 from mobile_sod.models.blocks import IMAGENET_DEVIATION, IMAGENET_MEAN
-from mobile_sod.progress import Progress
+from mobile_sod.support.files import atomic
+from mobile_sod.support.progress import Progress
 from mobile_sod.training.hardware import mixed_precision
 from mobile_sod.training.store import SceneStore
 

@@ -13,7 +13,7 @@ from mobile_sod.training.objective import Objective
 from mobile_sod.training.store import SceneStore
 
 BATCH = 8
-Scores = dict[str, dict[str, float]]
+ScoresBySet = dict[str, dict[str, float]]
 """By data set, then by measure."""
 
 
@@ -24,7 +24,7 @@ def validate(
     device: torch.device,
     *,
     depth_optional: bool,
-) -> Scores:
+) -> ScoresBySet:
     """A model for which depth is optional is scored both with and without it."""
     objective.eval()
     scores = {}

@@ -26,7 +26,7 @@ def converted(cli, tmp_path_factory):
 @pytest.fixture(scope="session")
 def lowered(tmp_path_factory):
     """A tiny network's file, by its suffix and precision. Each is converted once."""
-    from converters.convert import Target, lower
+    from converters.lowering import Export, lower
     from mobile_sod.contract import Delegate, Format, Precision
     from tests.converters import tiny
 
@@ -39,7 +39,7 @@ def lowered(tmp_path_factory):
             if kind == "checkpoint":
                 checkpoint.save(path := folder / f"{name}.safetensors")
                 return path
-            target = Target(Format(kind), Precision(precision), Delegate(delegate))
+            target = Export(Format(kind), Precision(precision), Delegate(delegate))
             lower(checkpoint, target, path := folder / target.file_name(name))
         return path
 

@@ -10,9 +10,9 @@ import mobile_sod
 from converters.audit import activation_grids
 from converters.quantization.grid import Grid
 from mobile_sod.contract import Format, Precision
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.checkpoint import load_checkpoint
 from mobile_sod.models.registry import ARCHITECTURES
-from mobile_sod.samples import bundled_samples
 from mobile_sod.weights import DEFAULT_FILE
 
 every_model = pytest.mark.parametrize("model", ARCHITECTURES)

@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from mobile_sod.cli import app
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import load_checkpoint
-from mobile_sod.samples import bundled_samples
 from mobile_sod.weights import DEFAULT_FILE, locate
 
 

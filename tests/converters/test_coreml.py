@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from converters.agreement import compare_masks
+from converters.parity.agreement import compare_masks
 from mobile_sod.contract import METADATA_KEY, Contract
 from mobile_sod.errors import MobileSodError, Unverifiable
 from mobile_sod.runtimes import open_runner

@@ -2,11 +2,11 @@
 
 import pytest
 
-from checks.targets import extremes, safe_in_float16
+from checks.processors import extremes, safe_in_float16
 from converters.inputs import model_inputs
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.checkpoint import load_checkpoint
 from mobile_sod.models.registry import ARCHITECTURES
-from mobile_sod.samples import bundled_samples
 from tests.converters import tiny
 
 every_format = pytest.mark.parametrize("suffix", [".tflite", ".mlpackage"])

@@ -11,14 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from converters.agreement import compare_masks
-from converters.departure import first_departure
 from converters.inputs import model_inputs
-from converters.parity import check_files
+from converters.parity.agreement import compare_masks
+from converters.parity.check import check_files
+from converters.parity.departure import first_departure
 from mobile_sod import MobileSodError
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.checkpoint import load_checkpoint
 from mobile_sod.runtimes import open_runner
-from mobile_sod.samples import bundled_samples
 from mobile_sod.weights import DEFAULT_FILE
 
 

@@ -14,10 +14,10 @@ from converters.quantization.grid import Grid
 from converters.quantization.integer import to_int8
 from converters.quantization.simulation import simulate_int8
 from converters.rewrites import rewrite
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.blocks import ConvNorm, Prediction
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint
 from mobile_sod.models.registry import ARCHITECTURES
-from mobile_sod.samples import bundled_samples
 from tests.scenes import write_data_set
 
 

@@ -9,9 +9,10 @@ import pytest
 import torch
 from torch import nn
 
-from device_bench import baseline
+from benchmarks import baseline
 from mobile_sod.cli import app as command_line
 from mobile_sod.contract import Format, Precision
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models import registry
 from mobile_sod.models.blocks import (
@@ -21,7 +22,6 @@ from mobile_sod.models.blocks import (
     Prediction,
     start_as_identity,
 )
-from mobile_sod.samples import bundled_samples
 from tests.device_bench.stand_ins.adb import AdbServer
 from tests.device_bench.stand_ins.app import App
 from tests.device_bench.stand_ins.devicectl import Devicectl
@@ -41,7 +41,9 @@ def no_real_device(monkeypatch, tmp_path):
 @pytest.fixture(autouse=True)
 def one_check(monkeypatch):
     """Decoding and sending all the sample photos would be most of each test's time."""
-    monkeypatch.setattr("device_bench.app_files.bundled_samples", lambda: bundled_samples()[:1])
+    monkeypatch.setattr(
+        "device_bench.targets.app_files.bundled_samples", lambda: bundled_samples()[:1]
+    )
 
 
 @contextmanager

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from device_bench import app_files, frame
+from device_bench import frame
+from device_bench.targets import app_files
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import Unverifiable
 from mobile_sod.runtimes import open_runner
-from mobile_sod.samples import bundled_samples
 from mobile_sod.weights import DEFAULT_FILE
 from tests.device_bench.stand_ins import adb
 from tests.device_bench.stand_ins.app import read_frame

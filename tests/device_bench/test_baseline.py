@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks import baseline
 from converters.audit import audit
 from converters.inputs import as_tensors, model_inputs
-from device_bench import baseline
 from mobile_sod.contract import Format
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.runtimes import open_runner
-from mobile_sod.samples import bundled_samples
 
 
 @pytest.mark.parametrize("kind", ["litert", "executorch"])
@@ -46,7 +46,7 @@ def test_only_a_new_network_is_converted_again(tiny, tmp_path, monkeypatch):
         for file in files:
             file.touch()
 
-    monkeypatch.setattr("device_bench.stock.executorch.convert", convert)
+    monkeypatch.setattr("benchmarks.stock.executorch.convert", convert)
     larger = replace(tiny.checkpoint, config=replace(tiny.checkpoint.config, size=64))
     with tiny.registered():
         for checkpoint in (tiny.checkpoint, replace(tiny.checkpoint, weights={}), larger):

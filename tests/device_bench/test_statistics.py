@@ -10,7 +10,7 @@ from device_bench.protocol import QUICK, SUSTAINED, Case, Loop
 from device_bench.ratios import time_ratio
 from device_bench.results import Device, Measurement, Turn
 from device_bench.rounds import run_rounds
-from mobile_sod.progress import silent
+from mobile_sod.support.progress import silent
 
 CASE = Case(Path("model.tflite"))
 times = st.lists(st.floats(0.01, 1000), min_size=1, max_size=30)

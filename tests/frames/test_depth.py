@@ -10,8 +10,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
 from mobile_sod import MobileSodError
-from mobile_sod.datasets import find_samples
-from mobile_sod.predictor import Predictor
+from mobile_sod.data.datasets import find_samples
+from mobile_sod.inference.predictor import Predictor
 
 
 def millimetres(metres):

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from mobile_sod import MobileSodError
-from mobile_sod.batch import predict_files
 from mobile_sod.frames.settings import Product, Settings
+from mobile_sod.inference.folders import predict_files
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFilter
 from scipy.ndimage import binary_dilation
 
 from benchmarks.edges import edge_scores
-from mobile_sod.datasets import find_samples
+from mobile_sod.data.datasets import find_samples
 from mobile_sod.frames.settings import Product, Settings
-from mobile_sod.predictor import Predictor
+from mobile_sod.inference.predictor import Predictor
 
 RED, BLUE = (200, 40, 30), (30, 60, 220)
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from mobile_sod.datasets import find_samples
-from mobile_sod.progress import silent
+from mobile_sod.data.datasets import find_samples
+from mobile_sod.support.progress import silent
 from mobile_sod.training.augment import camouflage
 from mobile_sod.training.batches import Batches, stack_scenes
 from mobile_sod.training.loader import load

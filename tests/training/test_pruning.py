@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 import torch
 
+from benchmarks.baseline import untrained
 from converters.inputs import as_tensors, model_inputs
-from device_bench.baseline import untrained
 from mobile_sod import MobileSodError
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint
 from mobile_sod.models.pocketsal import PRUNED_WIDTHS
-from mobile_sod.samples import bundled_samples
 from mobile_sod.training.pruning import pruned
 
 

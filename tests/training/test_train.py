@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 
 import mobile_sod
-from mobile_sod.datasets import find_samples
+from mobile_sod.data.datasets import find_samples
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint
 from mobile_sod.training.batches import Batch, stack_scenes
 from mobile_sod.training.objective import FloatObjective

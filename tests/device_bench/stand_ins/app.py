@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from device_bench.protocol import Loop, milliseconds
-from mobile_sod.predictor import Predictor
+from mobile_sod.inference.predictor import Predictor
 from mobile_sod.runtimes import open_runner
 
 

@@ -18,8 +18,8 @@ from converters.formats import delegates as backends
 from mobile_sod.contract import Delegate, Format, Precision
 from mobile_sod.errors import MobileSodError, needs_extra
 from mobile_sod.models.checkpoint import Checkpoint
-from mobile_sod.parallel import usable_cores
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.parallel import usable_cores
+from mobile_sod.support.progress import Progress, silent
 
 LIBRARIES = {
     Format.LITERT: "litert_torch",
@@ -31,7 +31,7 @@ MAX_WORKERS = 3
 
 
 @dataclass(frozen=True)
-class Target:
+class Export:
     format: Format
     precision: Precision
     delegate: Delegate = Delegate.XNNPACK
@@ -42,54 +42,54 @@ class Target:
         return f"{model}-{self.precision}{delegate}{self.format.suffix}"
 
 
-def choose_targets(
+def choose_exports(
     formats: Sequence[Format] = (),
     precisions: Sequence[Precision] = (),
     delegates: Sequence[Delegate] = (),
-) -> list[Target]:
+) -> list[Export]:
     """Every combination. Naming none means all formats, both precisions and XNNPACK."""
     if delegates and formats and Format.EXECUTORCH not in formats:
         raise MobileSodError("--delegate chooses ExecuTorch's backend. Add --to executorch.")
-    targets = [
-        Target(kind, precision, delegate)
+    exports = [
+        Export(kind, precision, delegate)
         for kind in formats or Format
         for delegate in (delegates if kind is Format.EXECUTORCH else ()) or [Delegate.XNNPACK]
         for precision in precisions or backends.precisions(delegate)
     ]
-    for target in targets:
-        backends.require_usable(target.delegate, target.precision)
-        with needs_extra(target.format, f"Converting --to {target.format}"):
-            if not find_spec(library := LIBRARIES[target.format]):
+    for export in exports:
+        backends.require_usable(export.delegate, export.precision)
+        with needs_extra(export.format, f"Converting --to {export.format}"):
+            if not find_spec(library := LIBRARIES[export.format]):
                 raise ModuleNotFoundError(name=library)
-    return list(dict.fromkeys(targets))
+    return list(dict.fromkeys(exports))
 
 
-def lower(checkpoint: Checkpoint, target: Target, path: Path) -> None:
+def lower(checkpoint: Checkpoint, export: Export, path: Path) -> None:
     """One file, in this process."""
-    options = {"delegate": target.delegate} if target.format is Format.EXECUTORCH else {}
-    with needs_extra(target.format, f"Converting --to {target.format}"):
-        converter = import_module(f"converters.formats.{target.format}")
+    options = {"delegate": export.delegate} if export.format is Format.EXECUTORCH else {}
+    with needs_extra(export.format, f"Converting --to {export.format}"):
+        converter = import_module(f"converters.formats.{export.format}")
     try:
-        converter.lower(checkpoint, target.precision, path, **options)
+        converter.lower(checkpoint, export.precision, path, **options)
     except (MobileSodError, OSError):
         raise
     except Exception as error:
         traceback.print_exc()
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise MobileSodError(
-            f"The {target.format} converter could not write {path.name}: {cause} "
+            f"The {export.format} converter could not write {path.name}: {cause} "
             "--verbose shows its log."
         ) from error
 
 
 def lower_all(
-    checkpoint_file: Path, files: dict[Target, Path], progress: Progress = silent
-) -> Iterator[Target]:
-    """Yield each target once its file is written.
+    checkpoint_file: Path, files: dict[Export, Path], progress: Progress = silent
+) -> Iterator[Export]:
+    """Yield each export once its file is written.
 
     The work is in other processes: the converters are Python, and hold the interpreter lock.
     """
-    slowest_first = sorted(files, key=lambda target: target.precision is not Precision.INT8)
+    slowest_first = sorted(files, key=lambda export: export.precision is not Precision.INT8)
     workers = min(usable_cores(), len(files), MAX_WORKERS)
     progress("Converting", 0, len(files))
     # Tracing makes millions of objects that nearly all stay alive, so collecting gains little.
@@ -110,9 +110,9 @@ def lower_all(
         pool.shutdown(cancel_futures=True)
 
 
-def _work(checkpoint_file: Path, target: Target, path: Path) -> None:
+def _work(checkpoint_file: Path, export: Export, path: Path) -> None:
     torch.set_num_threads(1)
     torch.fx.config.do_not_emit_stack_traces = True
-    lower(Checkpoint.load(checkpoint_file), target, path)
+    lower(Checkpoint.load(checkpoint_file), export, path)
     # coremltools and the interpreter's exit run the collector even so.
     gc.freeze()

@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from device_bench.phone import APP_ID, Attached, choose
 from device_bench.protocol import Case
 from device_bench.results import Device
 from device_bench.rounds import DeviceLostError
+from device_bench.targets.phone import APP_ID, Attached, choose
 from mobile_sod.errors import MobileSodError
 
 FOLDER = "Documents/bench"

@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 from PIL import Image
 
-from converters.agreement import THRESHOLDS
-from converters.parity import Comparison
-from device_bench.conversion.run import HEADINGS, Conversion, Converted
-from mobile_sod.files import atomic
+from converters.parity.agreement import THRESHOLDS
+from converters.parity.check import Comparison
+from converters.report.summary import HEADINGS, Conversion, Converted
 from mobile_sod.frames.levels import to_grey_levels
+from mobile_sod.support.files import atomic
 
 THUMBNAIL = (160, 160)
 DIFFERENCE_GAIN = 4
@@ -40,7 +40,7 @@ def _charts(files: Sequence[Converted]) -> str | None:
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     trade_off, spread = figure.subplots(1, 2)
     for each in files:
-        verdict, timing = each.verdict, each.measurement
+        verdict, timing = each.verdict, each.timing
         if timing and verdict.agreement:
             accuracy = verdict.scores.s_measure if verdict.scores else verdict.agreement.mean_iou
             trade_off.plot(timing.p50_ms, accuracy, "o", label=verdict.file.name)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_bench import app, host, ios
-from device_bench.phone import Attached
+from device_bench import host
 from device_bench.protocol import Accelerator, Case, Plan, Platform
 from device_bench.rounds import Outcome
+from device_bench.targets import app, ios
+from device_bench.targets.phone import Attached
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.progress import Progress, silent
 from mobile_sod.weights import ModelName
 
 
@@ -41,7 +42,7 @@ def measure(
     if target.platform == Platform.IOS:
         return app.measure(ios.IosPhone(target.device), cases, plan, target.reference, progress)
     with needs_extra("android", "--on android"):
-        from device_bench import android, benchmark_model
+        from device_bench.targets import android, benchmark_model
     phone = android.AndroidPhone(target.device)
     if target.benchmark_model:
         return benchmark_model.measure(phone, target.benchmark_model, cases, plan, progress)
@@ -54,7 +55,7 @@ def attached(platform: Platform) -> list[Attached]:
     if platform == Platform.IOS:
         return ios.attached()
     with needs_extra("android", "--on android"):
-        from device_bench import android
+        from device_bench.targets import android
     return android.attached()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mobile_sod.datasets import Sample
+from mobile_sod.data.datasets import Sample
 from mobile_sod.frames.decoding import opened, orientation_of
 from mobile_sod.frames.depth import fits, mismatch, turn
 from mobile_sod.frames.levels import to_grey_levels

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from mobile_sod.files import atomic, write_report
+from mobile_sod.support.files import atomic, write_report
 from mobile_sod.training.state import Record
 
 

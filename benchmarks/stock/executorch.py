@@ -12,12 +12,12 @@ from executorch.exir import to_edge_transform_and_lower
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 from converters.graph import Deployed
-from converters.quantization.calibration import Inputs
+from converters.quantization.calibration import Examples
 from mobile_sod.contract import METADATA_KEY, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 
 
-def convert(checkpoint: Checkpoint, inputs: Inputs, as_float: Path, as_int8: Path) -> None:
+def convert(checkpoint: Checkpoint, inputs: Examples, as_float: Path, as_int8: Path) -> None:
     program = torch.export.export(Deployed(checkpoint.build()).eval(), inputs[0])
     settings = get_symmetric_quantization_config(is_per_channel=True)
     as_float.write_bytes(_lower(program, checkpoint, Precision.FLOAT))

@@ -8,11 +8,11 @@ from coremltools.optimize import coreml as optimize
 
 from converters.formats.coreml import OLDEST_SYSTEM
 from converters.graph import Deployed
-from converters.quantization.calibration import Inputs
+from converters.quantization.calibration import Examples
 from mobile_sod.models.checkpoint import Checkpoint
 
 
-def convert(checkpoint: Checkpoint, inputs: Inputs, as_float: Path, as_int8: Path) -> None:
+def convert(checkpoint: Checkpoint, inputs: Examples, as_float: Path, as_int8: Path) -> None:
     program = torch.export.export(Deployed(checkpoint.build()).eval(), inputs[0])
     package = ct.convert(
         program.run_decompositions({}),

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
-from mobile_sod.datasets import StemIndex, match_keys, pictures_in
+from mobile_sod.data.datasets import StemIndex, match_keys, pictures_in
 from mobile_sod.errors import MobileSodError
-from mobile_sod.files import Inputs, require_writable
 from mobile_sod.frames.decoding import reading
 from mobile_sod.frames.saving import OPTIONS, require_format, save
 from mobile_sod.frames.settings import Settings
-from mobile_sod.parallel import map_in_order, usable_cores
-from mobile_sod.predictor import Predictor
-from mobile_sod.progress import Progress, silent
+from mobile_sod.inference.predictor import Predictor
+from mobile_sod.support.files import Inputs, require_writable
+from mobile_sod.support.parallel import map_in_order, usable_cores
+from mobile_sod.support.progress import Progress, silent
 
 # Each worker holds a decoded photo, so this bounds the memory on a large machine.
 MAX_WORKERS = 8

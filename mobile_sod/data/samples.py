@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from mobile_sod.datasets import Sample, find_samples
+from mobile_sod.data.datasets import Sample, find_samples
 from mobile_sod.errors import needs_extra
 
 PHOTOS = (

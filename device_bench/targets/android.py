@@ -9,10 +9,10 @@ from pathlib import Path
 
 from adbutils import AdbClient, AdbError
 
-from device_bench.phone import APP_ID, Attached, choose
 from device_bench.protocol import Accelerator, Case
 from device_bench.results import Device
 from device_bench.rounds import DeviceLostError
+from device_bench.targets.phone import APP_ID, Attached, choose
 from mobile_sod.errors import MobileSodError
 
 INPUT_FOLDER = "/data/local/tmp/mobile-sod-bench"

@@ -15,11 +15,11 @@ from torch import Tensor, nn
 
 from converters.inputs import as_tensors, model_inputs
 from mobile_sod.contract import Format, Precision
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import needs_extra
-from mobile_sod.files import atomic, write_json
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint, stored_weights
 from mobile_sod.models.registry import ModelConfig, architecture, create_model
-from mobile_sod.samples import bundled_samples
+from mobile_sod.support.files import atomic, write_json
 from mobile_sod.weights import shipped_checkpoints
 
 CALIBRATION_PHOTOS = 4
@@ -45,7 +45,7 @@ def stock_files(checkpoint: Checkpoint, kind: Format, cache: Path) -> dict[Preci
         is_whole = all(path.exists() for path in (record, *paths.values()))
         if is_whole and json.loads(record.read_bytes()) == origin:
             return paths
-        converter = import_module(f"device_bench.stock.{kind}")
+        converter = import_module(f"benchmarks.stock.{kind}")
 
     with atomic(paths[Precision.FLOAT]) as as_float, atomic(paths[Precision.INT8]) as as_int8:
         converter.convert(checkpoint, calibration_inputs(checkpoint.config), as_float, as_int8)

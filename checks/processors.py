@@ -12,7 +12,7 @@ import numpy as np
 
 from checks import tools
 from checks.float16 import run_in_float16
-from converters.agreement import Difference, compare_masks
+from converters.parity.agreement import Difference, compare_masks
 from mobile_sod.contract import Format, Precision
 from mobile_sod.runtimes import open_runner
 from mobile_sod.runtimes.runner import Mask, Pixels
@@ -25,7 +25,7 @@ NPU_SYSTEM = ("--system-config", "Ethos_U85_SYS_DRAM_Mid", "--memory-mode", "Ded
 FLOAT16_MEAN_ERROR = 0.01
 
 
-class Verdict(NamedTuple):
+class Observation(NamedTuple):
     passed: bool
     seen: str
 
@@ -51,34 +51,34 @@ def _run_here(path: Path, pictures: Pictures) -> list[Mask]:
     return [runner.run(*picture) for picture in pictures]
 
 
-def same_on_arm(path: Path, pictures: Pictures) -> Verdict:
+def same_on_arm(path: Path, pictures: Pictures) -> Observation:
     here = np.round(np.multiply(_run_here(path, pictures), 255))
     errors = np.abs(here - _run_tflite("cpu", path, pictures, tools.arm_python()))
-    return Verdict(
+    return Observation(
         not errors.any(),
         f"{np.count_nonzero(errors)} of {errors.size} bytes differ, by at most {errors.max():.0f}",
     )
 
 
-def whole_on_npu(path: Path) -> Verdict:
+def whole_on_npu(path: Path) -> Observation:
     with tempfile.TemporaryDirectory() as folder:
         vela = sys.executable, "-m", "ethosu.vela", path, "--output-dir", folder
         options = "--accelerator-config", NPU, "--config", "Arm/vela.ini", *NPU_SYSTEM
         report = tools.run(*vela, *options, env=tools.vela())
         (summary,) = csv.DictReader(next(Path(folder).glob("*.csv")).read_text().splitlines())
     counts = {unit: int(n) for unit, n in re.findall(r"(CPU|NPU) operators = (\d+)", report)}
-    return Verdict(
+    return Observation(
         counts["CPU"] == 0,
         f"{counts['NPU']} of {sum(counts.values())} operators on {NPU}, "
         f"estimated {float(summary['inference_time']) * 1000:.2f} ms",
     )
 
 
-def whole_on_gpu(path: Path, pictures: Pictures) -> Verdict:
+def whole_on_gpu(path: Path, pictures: Pictures) -> Observation:
     masks = _run_tflite("gpu", path, pictures, env=tools.software_gpu())
     agreement = compare_masks(_run_here(path, pictures), masks)
     failures = agreement.failures(Precision.FLOAT)
-    return Verdict(
+    return Observation(
         not failures,
         "; ".join([f"no CPU fallback, largest error {agreement.max_error:.1e}", *failures]),
     )
@@ -90,12 +90,12 @@ def extremes(photo: Pixels) -> Pictures:
     return [(image, np.full_like(photo[..., 0], level)) for image in images for level in (0, 255)]
 
 
-def safe_in_float16(path: Path, reference: Path, pictures: Pictures) -> Verdict:
+def safe_in_float16(path: Path, reference: Path, pictures: Pictures) -> Observation:
     """Against the float32 run of `reference`. A Core ML package is float16 already."""
     masks = (run_in_float16 if path.suffix == Format.LITERT.suffix else _run_here)(path, pictures)
     if not np.isfinite(masks).all():
-        return Verdict(False, "some values are not finite")
+        return Observation(False, "some values are not finite")
     worst = max(
         each.mean_error for each in map(Difference.between, _run_here(reference, pictures), masks)
     )
-    return Verdict(worst <= FLOAT16_MEAN_ERROR, f"finite, mean error at most {worst:.1e}")
+    return Observation(worst <= FLOAT16_MEAN_ERROR, f"finite, mean error at most {worst:.1e}")

@@ -15,11 +15,11 @@ from device_bench import frame
 from device_bench.protocol import Case, Plan
 from device_bench.results import Turn
 from mobile_sod.contract import Contract
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError, Unverifiable
-from mobile_sod.predictor import Predictor
+from mobile_sod.inference.predictor import Predictor
 from mobile_sod.runtimes import Runner, open_runner
 from mobile_sod.runtimes.runner import Mask
-from mobile_sod.samples import bundled_samples
 from mobile_sod.weights import ModelName, shipped_checkpoints
 
 PROTOCOL = 1

@@ -7,20 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from converters.agreement import Agreement, Difference
-from converters.departure import Departure, first_departure
 from converters.inputs import model_inputs
-from mobile_sod.datasets import Sample
+from converters.parity.agreement import Agreement, Difference
+from converters.parity.departure import Departure, first_departure
+from mobile_sod.data.datasets import Sample
+from mobile_sod.data.masks import label_of
 from mobile_sod.errors import MobileSodError, Unverifiable
 from mobile_sod.evaluation.scores import HEADINGS, Scores, Tally, score_picture
 from mobile_sod.frames.levels import to_grey_levels
 from mobile_sod.frames.photo import load_photo
-from mobile_sod.masks import label_of
-from mobile_sod.parallel import map_in_order
-from mobile_sod.progress import Progress, silent
 from mobile_sod.runtimes import Runner, open_runner
 from mobile_sod.runtimes.pytorch import PyTorchRunner, torch_threads
 from mobile_sod.runtimes.runner import Mask, Pixels
+from mobile_sod.support.parallel import map_in_order
+from mobile_sod.support.progress import Progress, silent
 from mobile_sod.weights import ModelName, locate, shipped_checkpoints
 
 WORST_KEPT = 3

@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from device_bench.android import ANSWER_SECONDS, INPUT_FOLDER, AndroidPhone
-from device_bench.app import leaving_no_trace
 from device_bench.machine import features_in
 from device_bench.protocol import Accelerator, Case, Plan
 from device_bench.results import Summary, Turn
 from device_bench.rounds import Outcome, hung, run_rounds
+from device_bench.targets.android import ANSWER_SECONDS, INPUT_FOLDER, AndroidPhone
+from device_bench.targets.app import leaving_no_trace
 from mobile_sod.errors import MobileSodError
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.progress import Progress, silent
 
 TIMED_OUT = (124, 128 + 9)
 """What `timeout` exits with: its own status, or that of a killed process."""

@@ -9,12 +9,12 @@ from torch import Tensor
 
 from converters.formats.litert import ChannelsLast, add_metadata
 from converters.graph import Deployed
-from converters.quantization.calibration import Inputs
+from converters.quantization.calibration import Examples
 from mobile_sod.contract import Precision
 from mobile_sod.models.checkpoint import Checkpoint
 
 
-def convert(checkpoint: Checkpoint, inputs: Inputs, as_float: Path, as_int8: Path) -> None:
+def convert(checkpoint: Checkpoint, inputs: Examples, as_float: Path, as_int8: Path) -> None:
     named = [
         {"image": _channels_last(image), "depth": _channels_last(depth)} for image, depth in inputs
     ]

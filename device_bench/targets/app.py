@@ -9,15 +9,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from converters.agreement import compare_masks
-from device_bench import app_files
-from device_bench.phone import Phone
+from converters.parity.agreement import compare_masks
 from device_bench.protocol import Accelerator, Case, Plan
 from device_bench.results import Turn
 from device_bench.rounds import Outcome, hung, run_rounds
+from device_bench.targets import app_files
+from device_bench.targets.phone import Phone
 from mobile_sod.contract import Precision
 from mobile_sod.errors import MobileSodError
-from mobile_sod.progress import Progress, silent
+from mobile_sod.support.progress import Progress, silent
 from mobile_sod.weights import ModelName
 
 FIRST_POLL_SECONDS, SLOWEST_POLL_SECONDS = 0.1, 5
