@@ -1,5 +1,6 @@
 """The one error that users are meant to read."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ class Unverifiable(MobileSodError):  # noqa: N818
 @contextmanager
 def exit_on_error() -> Iterator[None]:
     """Around a program: end it with the message on one line, and no traceback."""
+    # Unwinding, as after Ctrl-C, stops the workers and removes the drafts.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
     except MobileSodError as error:

@@ -10,7 +10,7 @@ from mobile_sod.cli.options import TrainingData
 from mobile_sod.data.samples import photos_from
 from mobile_sod.errors import exit_on_error
 from mobile_sod.models.checkpoint import load_checkpoint
-from mobile_sod.support.files import require_outputs
+from mobile_sod.support.guard import Guard
 from mobile_sod.training.pruning import pruned
 from mobile_sod.weights import locate
 
@@ -19,7 +19,7 @@ PICTURES = 400
 
 def main(model: str, data: TrainingData, out: Annotated[Path, typer.Option()]) -> None:
     """Thin a full-width PocketSal to the shipped widths and input size. Train it afterwards."""
-    require_outputs([out], [locate(model)])
+    Guard([locate(model)]).check_named(out)
     checkpoint = load_checkpoint(model)
     samples = photos_from(data, PICTURES)
     inputs = (as_tensors(*model_inputs(sample, checkpoint.config)) for sample in samples)

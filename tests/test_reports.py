@@ -4,7 +4,8 @@ import os
 import pytest
 
 from mobile_sod import MobileSodError
-from mobile_sod.support.files import require_outputs, write_report
+from mobile_sod.support.files import write_report
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import DEFAULT_FILE
 from tests.scenes import write_data_set
 
@@ -30,7 +31,7 @@ def test_no_report_replaces_a_file_inside_a_package(tmp_path):
     (package := tmp_path / "model.mlpackage").mkdir()
     (package / "Manifest.json").touch()
     with pytest.raises(MobileSodError, match="also an input"):
-        require_outputs([package / "Manifest.json"], [package])
+        Guard([package]).check_named(package / "Manifest.json")
 
 
 def test_no_report_replaces_a_pipe(tmp_path):

@@ -55,7 +55,7 @@ def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
 
 
 def _name_tensors(model: Any) -> None:
-    """Examples and output get the contract's names. The others' long names are only dead weight."""
+    """Inputs and output get the contract's names. The others' long names are only dead weight."""
     signature = model.signatureDefs[0]
     names = {entry.tensorIndex: entry.name for entry in (*signature.inputs, *signature.outputs)}
     for index, tensor in enumerate(model.subgraphs[0].tensors):

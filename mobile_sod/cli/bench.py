@@ -6,7 +6,7 @@ from typer import Argument, Option
 from device_bench.protocol import QUICK, SUSTAINED, Accelerator, Platform
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.support.files import require_outputs
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import locate
 
 
@@ -79,7 +79,7 @@ def bench(
         timeout_seconds=timeout,
     )
     others = [Path(each) for each in (benchmark_model, reference) if each]
-    require_outputs([json_file], [*paths, *others])
+    Guard([*paths, *others]).check_named(json_file)
     target = choice.Target(on, device, accelerator or (), benchmark_model, reference)
     with working(verbose=verbose) as progress:
         outcome = choice.measure(paths, target, plan, progress)

@@ -8,7 +8,7 @@ from mobile_sod.cli.parity import conclude
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.contract import Delegate, Format, Precision
 from mobile_sod.errors import needs_extra
-from mobile_sod.support.files import require_outputs
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import DEFAULT_MODEL, locate
 
 
@@ -31,11 +31,12 @@ def convert(
             metavar="DIR", help="Photos to check on, and to calibrate on if MODEL has no ranges."
         ),
     ] = None,
+    force: options.Force = False,
     verbose: options.Verbose = False,
 ) -> None:
     """Write a checkpoint as LiteRT, ExecuTorch and Core ML files, and check each against it."""
     report, page = out / "report.json", out / "report.html"
-    require_outputs([report, page], [locate(model)])
+    Guard([locate(model), data], force=force).check_derived(report, page)
     with working(verbose=verbose) as progress:
         with needs_extra(to[0] if to else "all", "Converting"):
             from converters import pipeline

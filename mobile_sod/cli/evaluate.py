@@ -9,7 +9,8 @@ from mobile_sod import load
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.support.files import require_outputs, write_report
+from mobile_sod.support.files import write_report
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import locate
 
 if TYPE_CHECKING:
@@ -49,12 +50,12 @@ def evaluate(
         if predictions:
             matched = [match_maps(predictions, root) for root in data]
             inputs = [path for pairs in matched for pair in pairs for path in pair]
-            require_outputs([json_file, curves], inputs)
+            Guard([predictions, *data, *inputs]).check_named(json_file, curves)
             results = [evaluate_maps(pairs, progress) for pairs in matched]
         else:
             found = [find_samples(root, with_depth=not no_depth) for root in data]
             inputs = [path for samples in found for sample in samples for path in sample.files]
-            require_outputs([json_file, curves], [locate(model), *inputs])
+            Guard([locate(model), *data, *inputs]).check_named(json_file, curves)
             predictor = load(model)
             results = [
                 evaluate_model(

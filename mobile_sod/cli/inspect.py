@@ -5,7 +5,8 @@ from typer import Argument
 
 from mobile_sod.cli.options import MODEL_HELP, JsonFile, Verbose
 from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.support.files import require_outputs, write_report
+from mobile_sod.support.files import write_report
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import locate
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def inspect(
     from converters.audit import audit, listing
 
     path = locate(model)
-    require_outputs([json_file], [path])
+    Guard([path]).check_named(json_file)
     with working(verbose=verbose):
         result = audit(path)
     if json_file:

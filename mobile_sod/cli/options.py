@@ -9,6 +9,9 @@ MODEL_HELP = "A shipped name, or the path of a checkpoint or an exported file."
 CHECKPOINT_HELP = "A shipped name, or the path of a checkpoint."
 
 Verbose = Annotated[bool, Option("--verbose", help="Show the libraries' own logs and warnings.")]
+Force = Annotated[
+    bool, Option("--force", help="Replace files that are not earlier results of this command.")
+]
 JsonFile = Annotated[
     Path | None, Option("--json", metavar="FILE", help="Also write the results here.")
 ]

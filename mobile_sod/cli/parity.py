@@ -7,7 +7,8 @@ from typer import Argument, Option
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.support.files import require_outputs, write_report
+from mobile_sod.support.files import write_report
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import locate
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def parity(
 
         samples = photos_from([data]) if data else bundled_samples()
         pictures = [path for sample in samples for path in sample.files]
-        require_outputs([json_file], [*files, locate(reference), *pictures])
+        Guard([*files, locate(reference), data, *pictures]).check_named(json_file)
         verdicts = check_files(files, samples, reference, progress)
 
     print_table(

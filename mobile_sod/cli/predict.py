@@ -44,6 +44,7 @@ def predict(
         float | None, Option(metavar="0..1", help="Make the mask hard at this level.")
     ] = None,
     refine: Annotated[bool, Option(help="Fit the mask to the photo's edges.")] = True,
+    force: options.Force = False,
     verbose: options.Verbose = False,
 ) -> None:
     """Find the salient object in a photo, or in each photo of a folder."""
@@ -58,7 +59,9 @@ def predict(
     with working(verbose=verbose) as progress:
         from mobile_sod.inference.folders import predict_files
 
-        outcomes = predict_files(mobile_sod.load(model), photo, depth, out, settings, progress)
+        outcomes = predict_files(
+            mobile_sod.load(model), photo, depth, out, settings, progress, force=force
+        )
 
     errors = [outcome for outcome in outcomes if isinstance(outcome, MobileSodError)]
     for outcome in outcomes:

@@ -7,7 +7,7 @@ from mobile_sod.cli import options
 from mobile_sod.cli.terminal import working
 from mobile_sod.cli.train import print_outcome
 from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.support.files import require_outputs
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import CHECKPOINT_SUFFIX, locate
 
 
@@ -31,7 +31,7 @@ def quantize(
     """Fine-tune a checkpoint for int8, and store its ranges in it."""
     if out.suffix.lower() != CHECKPOINT_SUFFIX:
         raise MobileSodError(f"{out} must end in {CHECKPOINT_SUFFIX}, as every checkpoint does.")
-    require_outputs([out], [locate(model)])
+    Guard([locate(model), *data, *(val or ())]).check_named(out)
     folder = out.with_name(f"{out.stem}-training")
     with working(verbose=verbose) as progress:
         with needs_extra("train", "Quantizing"):

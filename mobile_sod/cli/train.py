@@ -6,7 +6,7 @@ from typer import Argument, Option
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, working
 from mobile_sod.errors import needs_extra
-from mobile_sod.support.files import Inputs
+from mobile_sod.support.guard import Guard
 from mobile_sod.weights import CHECKPOINT_SUFFIX, locate
 
 if TYPE_CHECKING:
@@ -38,11 +38,16 @@ def train(
     learning_rate: Annotated[float | None, Option(min=0, help="In place of the recipe's.")] = None,
     seed: options.Seed = 0,
     device: options.Device = None,
+    force: options.Force = False,
     verbose: options.Verbose = False,
 ) -> None:
     """Train a model. Repeat the command to resume after an interruption."""
     target = out / f"{name.lower()}{CHECKPOINT_SUFFIX}"
-    Inputs(locate(each) for each in (init, backbone) if each).refuse_to_replace(target)
+    models = [locate(each) for each in (init, backbone) if each]
+    guard = Guard([*models, *data, *(val or ())], force=force)
+    guard.check_derived(target, out / "curve.json")
+    if not (out / "resume.safetensors").exists():
+        guard.check_derived(out / "curve.png")
     with working(verbose=verbose) as progress:
         with needs_extra("train", "Training"):
             from mobile_sod.training import run, start

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -14,7 +14,8 @@ from mobile_sod.frames.decoding import reading
 from mobile_sod.frames.saving import OPTIONS, require_format, save
 from mobile_sod.frames.settings import Settings
 from mobile_sod.inference.predictor import Predictor
-from mobile_sod.support.files import Inputs, require_writable
+from mobile_sod.support.files import prepare_folder
+from mobile_sod.support.guard import Guard
 from mobile_sod.support.parallel import map_in_order, usable_cores
 from mobile_sod.support.progress import Progress, silent
 
@@ -40,24 +41,28 @@ def predict_files(
     out: Path,
     settings: Settings,
     progress: Progress = silent,
+    *,
+    force: bool = False,
 ) -> list[Written | MobileSodError]:
     """Each photo's outcome, in order. A bad file does not stop the others."""
     photos, maps = _inputs(source, depth)
     if source.is_dir() and out.suffix.lower() in OPTIONS and not out.is_dir():
         raise MobileSodError(f"{source} is a folder, so --out must be one too, not {out.name}.")
+    guard = Guard([*photos, *maps, predictor.runner.path], force=force)
+    check: Callable[[Path], None] = guard.check_named
     if source.is_dir() or out.is_dir() or not out.suffix:
-        require_writable(out)
+        prepare_folder(out)
+        check = guard.check_derived
         targets = [out / name for name in _result_names(photos)]
     else:
         require_format(out, transparent=settings.transparent)
         targets = [out]
     candidates = maps if depth else _most_exact(maps)
     index = None if depth and not depth.is_dir() else StemIndex(candidates)
-    inputs = Inputs([*photos, *maps, predictor.runner.path])
 
     def write(job: tuple[Path, Path]) -> Written:
         photo, target = job
-        inputs.refuse_to_replace(target)
+        check(target)
         partner = index.find(photo) if index else depth
         remark = f"; {depth} has nothing of that name" if depth and not partner else ""
         try:

@@ -1,90 +1,115 @@
-"""Writing results so that a failure loses nothing."""
+"""Writing results so that a failure, a full disk or a kill loses nothing."""
 
 import json
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from mobile_sod.contract import FORMAT_VERSION
 from mobile_sod.errors import MobileSodError
+from mobile_sod.support.marks import add_mark
+
+SCRATCH_PREFIX = ".partial-mobile-sod-"
 
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """A hidden folder in `parent`, which is created if need be. It is removed afterwards."""
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".partial-", dir=parent)
-    except OSError as error:
-        cause = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
-        raise MobileSodError(f"Cannot write to {parent}: {cause}. Choose another place.") from error
-    with scratch as name:
-        yield Path(name)
-
-
-def require_writable(folder: Path) -> None:
-    """Fail now, not after the work is done."""
-    with scratch_folder(folder):
-        pass
+    with ExitStack() as stack:
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            while True:
+                scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=parent))
+                with suppress(OSError):  # Without locks, nobody can take it for abandoned.
+                    stack.enter_context(_locked(scratch, wait=True))
+                if scratch.exists():  # Another process may have cleared it before it was locked.
+                    break
+        except OSError as error:
+            cause = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
+            raise MobileSodError(
+                f"Cannot write to {parent}: {cause}. Choose another place."
+            ) from error
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        yield scratch
 
 
 @contextmanager
-def atomic(target: Path) -> Iterator[Path]:
-    """Yield a path to write a file or a package at. It becomes `target` only on success."""
-    _refuse_device(target)
+def _locked(folder: Path, *, wait: bool) -> Iterator[None]:
+    """The system lets go of the lock when its process dies, however that happens."""
+    if sys.platform == "win32":
+        raise OSError("folders cannot be locked")
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def prepare_folder(folder: Path) -> None:
+    """Fail now if it cannot be written, and clear away what killed jobs left in it."""
+    with scratch_folder(folder):
+        for leftover in folder.glob(f"{SCRATCH_PREFIX}*"):
+            with suppress(OSError), _locked(leftover, wait=False):
+                shutil.rmtree(leftover)
+
+
+def require_replaceable(target: Path) -> None:
+    """A rename needs no leave from the file that it replaces, and would replace /dev/null too."""
+    try:
+        is_special = target.exists() and not (target.is_file() or target.is_dir())
+        if is_special or target.parent.resolve() == Path("/dev"):
+            raise MobileSodError(f"{target} is a device or a pipe. Give the name of a file.")
+        if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+            raise MobileSodError(f"{target} is read-only. Choose another output path.")
+    except OSError as error:
+        raise _cannot_write(target, error) from error
+
+
+@contextmanager
+def atomic(target: Path, *, mark: bool = True) -> Iterator[Path]:
+    """Yield a path to write a file or a package at. It becomes `target` only once it is whole.
+
+    Without `mark`, a picture stays byte for byte as written, and counts as the user's.
+    """
+    require_replaceable(target)
     with scratch_folder(target.parent) as scratch:
         draft = scratch / target.name
         try:
             yield draft
+            for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
+                _require_room(file)
+            if mark and draft.is_file():
+                add_mark(draft)
             if draft.is_dir() and target.is_dir():
                 # A rename cannot replace a folder, so the old one leaves with the scratch folder.
                 shutil.move(target, scratch / f"{target.name}.old")
+            elif draft.is_file() and target.is_file():
+                with draft.open("r+b") as written:
+                    os.fsync(written.fileno())
+                shutil.copymode(target, draft)
             draft.replace(target)
         except OSError as error:
-            raise MobileSodError(f"Cannot write {target}: {error.strerror or error}.") from error
+            raise _cannot_write(target, error) from error
 
 
-def _refuse_device(target: Path) -> None:
-    """A rename would put a plain file in the place of /dev/null or a pipe."""
-    is_special = target.exists() and not (target.is_file() or target.is_dir())
-    if is_special or target.parent.resolve() == Path("/dev"):
-        raise MobileSodError(f"{target} is a device or a pipe. Give the name of a file.")
+def _require_room(path: Path) -> None:
+    """Native writers overlook a write that was cut short. One more byte then fails, too."""
+    with path.open("ab", buffering=0) as file:
+        size = file.tell()
+        file.write(b"\0")
+        file.truncate(size)
 
 
-class Inputs:
-    """The files that a job reads, and so must not write over by any name or link."""
-
-    def __init__(self, paths: Iterable[Path]) -> None:
-        # A Core ML package is a folder.
-        files = (
-            each for path in paths for each in (path, *(path.rglob("*") if path.is_dir() else ()))
-        )
-        self._identities = set(map(_identity, files)) - {None}
-
-    def refuse_to_replace(self, target: Path) -> None:
-        if _identity(target) in self._identities:
-            raise MobileSodError(f"{target} is also an input. Choose another output path.")
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_dev, status.st_ino
-    return None
-
-
-def require_outputs(targets: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Before a long job: each file that was asked for can be written, and is not an input."""
-    protected = Inputs(inputs)
-    for target in filter(None, targets):
-        protected.refuse_to_replace(target)
-        _refuse_device(target)
-        if target.is_dir():
-            raise MobileSodError(f"{target} is a folder. Give the name of a file.")
-        require_writable(target.parent)
+def _cannot_write(target: Path, error: OSError) -> MobileSodError:
+    return MobileSodError(f"Cannot write {target}: {error.strerror or error}.")
 
 
 def write_json(target: Path, content: Any) -> None:

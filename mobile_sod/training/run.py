@@ -16,7 +16,7 @@ from accelerate import Accelerator
 from mobile_sod.data.datasets import Sample, data_set_names, find_samples
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import Checkpoint
-from mobile_sod.support.files import require_writable
+from mobile_sod.support.files import prepare_folder
 from mobile_sod.support.progress import Progress, silent
 from mobile_sod.training.batches import Batches
 from mobile_sod.training.hardware import start_processes
@@ -62,8 +62,8 @@ def train(
     _require_apart(samples, [sample for folder in held_out.values() for sample in folder])
     if not start.config.depth_optional:
         _require_depth([*folders, *held_out.values()])
-    require_writable(job.folder)
-    require_writable(target.parent)
+    prepare_folder(job.folder)
+    prepare_folder(target.parent)
 
     accelerator = start_processes(job.device)
     if recipe.batch_size < 2 * accelerator.num_processes:
