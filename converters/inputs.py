@@ -7,25 +7,22 @@ from torch import Tensor
 
 from mobile_sod.data.datasets import Sample
 from mobile_sod.data.samples import bundled_samples
-from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.photo import Photo
+from mobile_sod.frames.inputs import Frame
 from mobile_sod.models.registry import ModelConfig
 from mobile_sod.runtimes.runner import Pixels, to_planes
-from mobile_sod.training.store import decode
 
 
-def model_inputs(
-    sample: Sample, config: ModelConfig, photo: Photo | None = None
-) -> tuple[Pixels, Pixels]:
-    image, depth, _ = decode(replace(sample, mask=None), config.size, photo)
-    if config.depth_optional or sample.depth:
-        return image, depth
-    if sample in bundled_samples():
+def frame_of(sample: Sample, config: ModelConfig) -> Frame:
+    if not (config.depth_optional or sample.depth) and sample in bundled_samples():
         # Only one of them has depth. Two runtimes must agree on another scene's depth as well.
-        return image, decode(bundled_samples()[0], config.size)[1]
-    raise MobileSodError(
-        f"{sample.photo} has no depth, and this model needs it. Add a depth folder."
-    )
+        other = bundled_samples()[0].frame(config.size, depth_optional=False)
+        return replace(sample.frame(config.size, depth_optional=True), depth=other.depth)
+    return sample.frame(config.size, depth_optional=config.depth_optional)
+
+
+def model_inputs(sample: Sample, config: ModelConfig) -> tuple[Pixels, Pixels]:
+    frame = frame_of(sample, config)
+    return frame.image, frame.depth
 
 
 def as_tensors(image: Pixels, depth: Pixels) -> tuple[Tensor, Tensor]:

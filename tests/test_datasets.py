@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mobile_sod import MobileSodError
+from converters.inputs import model_inputs
+from mobile_sod import MobileSodError, load
 from mobile_sod.data.datasets import Sample, StemIndex, find_samples
 from mobile_sod.data.masks import read_map, read_mask
 from mobile_sod.frames.decoding import TURNS
+from mobile_sod.models.registry import ModelConfig
 from mobile_sod.training.store import decode
 from tests.scenes import scene, write_data_set
 
@@ -126,3 +128,24 @@ def test_a_dent_in_the_opacity_is_not_the_mask(tmp_path):
 @pytest.mark.parametrize("name", ["x_left.png", "x_left_depth.png", "X_depth.png"])
 def test_a_photo_named_for_its_role_finds_its_depth(name):
     assert StemIndex([Path("y.png"), Path(name)]).find(Path("x_left.jpg")) == Path(name)
+
+
+@pytest.mark.parametrize("depth", ["inside", "disparity", "far is bright"])
+def test_every_verb_feeds_a_model_what_predict_does(request, tmp_path, depth):
+    photo, grey, _ = scene(3)
+    photo.save(tmp_path / "a.png")
+    if depth == "inside":
+        sample = Sample(
+            next((request.getfixturevalue("data") / "phone").glob("*.heic")), None, None
+        )
+    elif depth == "disparity":
+        np.save(tmp_path / "a.npy", np.asarray(grey, np.float32))
+        sample = Sample(tmp_path / "a.png", tmp_path / "a.npy", None, "disparity")
+    else:
+        Image.fromarray(~np.asarray(grey)).save(tmp_path / "d.png")
+        sample = Sample(tmp_path / "a.png", tmp_path / "d.png", None)
+    expected = load().model_inputs(sample.photo, sample.depth, depth_format=sample.depth_format)
+    config = ModelConfig("pocketsal", len(expected[0]), True)
+    assert expected[1].any()
+    for found in (decode(sample, config.size)[:2], model_inputs(sample, config)):
+        assert all(map(np.array_equal, found, expected))

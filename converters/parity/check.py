@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from converters.inputs import model_inputs
+from converters.inputs import frame_of
 from converters.parity.agreement import Agreement, Difference
 from converters.parity.departure import Departure, first_departure
 from mobile_sod.data.datasets import Sample
@@ -15,7 +15,6 @@ from mobile_sod.data.masks import label_of
 from mobile_sod.errors import MobileSodError, Unverifiable
 from mobile_sod.evaluation.scores import HEADINGS, Scores, Tally, score_picture
 from mobile_sod.frames.levels import to_grey_levels
-from mobile_sod.frames.photo import load_photo
 from mobile_sod.runtimes import Runner, open_runner
 from mobile_sod.runtimes.pytorch import PyTorchRunner, torch_threads
 from mobile_sod.runtimes.runner import Mask, Pixels
@@ -171,8 +170,8 @@ def _compare(
 def _compare_picture(
     reference: PyTorchRunner, runners: Sequence[Runner], sample: Sample
 ) -> tuple[Tally | None, list[Comparison]]:
-    photo = load_photo(sample.photo)
-    image, depth = model_inputs(sample, reference.checkpoint.config, photo)
+    frame = frame_of(sample, reference.checkpoint.config)
+    photo, image, depth = frame.photo, frame.image, frame.depth
     expected = reference.run(image, depth)
     label = label_of(sample, photo.pixels.size) if sample.mask else None
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mobile_sod.errors import MobileSodError
+from mobile_sod.frames.inputs import Frame, read_frame
 from mobile_sod.frames.photo import PICTURE_SUFFIXES
+from mobile_sod.frames.settings import DepthFormat
 
 # A folder's last word gives its role: RGB, train_images, DUTS-TR-Image, test_depth, GT...
 ROLE_WORDS = {
@@ -26,10 +28,27 @@ class Sample:
     photo: Path
     depth: Path | None
     mask: Path | None
+    depth_format: DepthFormat = DepthFormat.AUTO
 
     @property
     def files(self) -> list[Path]:
         return [path for path in (self.photo, self.depth, self.mask) if path]
+
+    def frame(self, size: int, *, depth_optional: bool) -> Frame:
+        """What a model of this size is fed, exactly as by `predict`."""
+        frame = read_frame(
+            self.photo,
+            self.depth,
+            size,
+            either_polarity=depth_optional,
+            depth_format=self.depth_format,
+        )
+        if not (depth_optional or self.depth or frame.depth.any()):
+            raise MobileSodError(
+                f"{self.photo} has {frame.depth_source}, and this model needs it. "
+                "Add a depth folder, or use a model or recipe for which depth is optional."
+            )
+        return frame
 
 
 def data_set_names(roots: Sequence[Path]) -> list[str]:
@@ -102,9 +121,8 @@ class StemIndex:
         return matches[0] if matches else None
 
 
-def partners(pictures: Sequence[Path], folder: Path, *, spares: bool = False) -> list[Path]:
-    """For each picture, the file of its stem in `folder`. Files left over are an error, too,
-    unless `spares` allows them."""
+def partners(pictures: Sequence[Path], folder: Path) -> list[Path]:
+    """For each picture, the file of its stem in `folder`. Files left over are an error, too."""
     candidates = pictures_in(folder)
     matches = list(map(StemIndex(candidates).find, pictures))
     found = [match for match in matches if match]
@@ -112,7 +130,7 @@ def partners(pictures: Sequence[Path], folder: Path, *, spares: bool = False) ->
 
     home = pictures[0].parent
     problems = [f"{folder} has nothing for {name_all(lonely)}."] if lonely else []
-    if not spares and (unused := sorted(path.name for path in set(candidates) - set(found))):
+    if unused := sorted(path.name for path in set(candidates) - set(found)):
         problems.append(f"{home} has nothing for {folder.name}'s {name_all(unused)}.")
     if problems:
         raise MobileSodError(

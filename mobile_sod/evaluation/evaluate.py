@@ -36,7 +36,13 @@ def evaluate_model(
     """Scores the masks that `predict` would write."""
 
     def score(sample: Sample) -> Tally:
-        found = predictor.predict(sample.photo, sample.depth, use_depth=use_depth, refine=refine)
+        found = predictor.predict(
+            sample.photo,
+            sample.depth,
+            use_depth=use_depth,
+            refine=refine,
+            depth_format=sample.depth_format,
+        )
         return score_picture(
             to_grey_levels(found), label_of(sample, (found.shape[1], found.shape[0]))
         )

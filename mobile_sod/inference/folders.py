@@ -65,13 +65,7 @@ def predict_files(
         check(target)
         partner = index.find(photo) if index else depth
         remark = f"; {depth} has nothing of that name" if depth and not partner else ""
-        try:
-            result = predictor.render(photo, partner, settings)
-        except MobileSodError as error:
-            if depth or not partner:
-                raise
-            # Nobody asked for this map, so it must not cost the photo its result.
-            result, remark = predictor.render(photo, None, settings), f" ({error})"
+        result = predictor.render(photo, partner, settings, guessed=not depth)
         save(result.picture, target)
         return Written(photo, target, result.depth_source + remark)
 

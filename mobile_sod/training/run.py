@@ -60,8 +60,6 @@ def train(
     )
     samples = [sample for folder in folders for sample in folder]
     _require_apart(samples, [sample for folder in held_out.values() for sample in folder])
-    if not start.config.depth_optional:
-        _require_depth([*folders, *held_out.values()])
     prepare_folder(job.folder)
     prepare_folder(target.parent)
 
@@ -95,7 +93,7 @@ def train(
             features = job.folder / f"teacher-{_digest([recipe.teacher, request['data']])}.npy"
         with accelerator.local_main_process_first():
             if accelerator.is_local_main_process:
-                fill_stores([store, *stores.values()], progress)
+                fill_stores([store, *stores.values()], progress, start.config.depth_optional)
                 if recipe.teacher and features and not features.exists():
                     write_teacher_features(
                         recipe.teacher, store, features, accelerator.device, progress
@@ -182,13 +180,4 @@ def _require_apart(training: Sequence[Sample], validation: Sequence[Sample]) -> 
             raise MobileSodError(
                 f"{sample.photo} is in both --data and --val, so its score would mean nothing. "
                 "Validate on other pictures."
-            )
-
-
-def _require_depth(folders: Sequence[Sequence[Sample]]) -> None:
-    for samples in folders:
-        if not samples[0].depth:
-            raise MobileSodError(
-                f"{samples[0].photo.parents[1]} has no depth folder, and this recipe needs depth. "
-                "Add one, or use --recipe quick."
             )

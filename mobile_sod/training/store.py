@@ -11,9 +11,7 @@ from PIL import Image
 from mobile_sod.data.datasets import Sample, name_all
 from mobile_sod.data.masks import label_of
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.channel import to_channel
-from mobile_sod.frames.depth import load_depth
-from mobile_sod.frames.photo import Photo, load_photo, squash
+from mobile_sod.frames.photo import squash
 from mobile_sod.runtimes.runner import Pixels
 from mobile_sod.support.files import atomic
 from mobile_sod.support.parallel import map_in_order
@@ -23,15 +21,14 @@ Scene = tuple[Pixels, Pixels, Pixels]
 """Photo (size, size, 3), depth and mask (size, size), all 0..255."""
 
 
-def decode(sample: Sample, size: int, photo: Photo | None = None) -> Scene:
-    """`photo` is the sample's, where the caller has loaded it already."""
-    photo = photo or load_photo(sample.photo)
-    depth = mask = np.zeros((size, size), np.uint8)
-    if sample.depth:
-        depth = to_channel(load_depth(sample.depth, photo).values, size)
+def decode(sample: Sample, size: int, depth_optional: bool = True) -> Scene:
+    frame, mask = (
+        sample.frame(size, depth_optional=depth_optional),
+        np.zeros((size, size), np.uint8),
+    )
     if sample.mask:
-        mask = squash(Image.fromarray(label_of(sample, photo.pixels.size)).convert("L"), size)
-    return squash(photo.pixels, size), depth, mask
+        mask = squash(Image.fromarray(label_of(sample, frame.photo.pixels.size)).convert("L"), size)
+    return frame.image, frame.depth, mask
 
 
 class SceneStore:
@@ -39,7 +36,10 @@ class SceneStore:
 
     def __init__(self, samples: Sequence[Sample], size: int, path: Path) -> None:
         self.samples, self.size, self.path = samples, size, path
-        self.has_depth = any(sample.depth for sample in samples)
+
+    @cached_property
+    def has_depth(self) -> bool:
+        return any(self[index][1].any() for index in range(len(self)))
 
     @cached_property
     def _rows(self) -> Pixels:
@@ -57,14 +57,18 @@ class SceneStore:
         return planes[:3].reshape(self.size, self.size, 3), planes[3], planes[4]
 
 
-def fill_stores(stores: Sequence[SceneStore], progress: Progress) -> None:
+def fill_stores(
+    stores: Sequence[SceneStore], progress: Progress, depth_optional: bool = True
+) -> None:
     """Decode every file, and name all the unreadable ones together."""
     errors: list[MobileSodError] = []
     total, done = sum(map(len, stores)), 0
     for store in stores:
         # Plain writes report a full disk as an error, where a memory map would crash.
         with atomic(store.path) as draft, draft.open("wb") as file:
-            for scene in map_in_order(partial(decode, size=store.size), store.samples):
+            for scene in map_in_order(
+                partial(decode, size=store.size, depth_optional=depth_optional), store.samples
+            ):
                 if isinstance(scene, MobileSodError):
                     errors.append(scene)
                 else:
