@@ -12,6 +12,7 @@ from mobile_sod.models.ltdnet import LTDNet
 from mobile_sod.models.mobilesal import MobileSal
 from mobile_sod.models.options import Options, resolve
 from mobile_sod.models.pocketsal import POCKETSAL_OPTIONS, PocketSal
+from mobile_sod.models.studiosal import SIZE, StudioSal
 
 ENTRY_POINT_GROUP = "mobile_sod.models"
 
@@ -28,6 +29,7 @@ class Architecture:
 
 ARCHITECTURES = {
     "pocketsal": Architecture(PocketSal, size=256, recipe="pocketsal", options=POCKETSAL_OPTIONS),
+    "studiosal": Architecture(StudioSal, size=SIZE, recipe="studiosal"),
     "mobilesal": Architecture(MobileSal, size=320, recipe="mobilesal", options=MOBILESAL_OPTIONS),
     "ltdnet": Architecture(LTDNet, size=352, recipe="ltdnet", options=LTDNET_OPTIONS),
 }

@@ -122,6 +122,37 @@ POCKETSAL_FINISH = replace(
     validations=1,
 )
 
+# Small pictures teach what a subject is at a quarter of the cost.
+STUDIOSAL = Recipe(
+    epochs=1,
+    sizes=((160,), (192,), (192,), (224,)),
+    batch_size=8,
+    learning_rate=1.5e-3,
+    backbone_rate_factor=0.025,
+    frozen=r"backbone\.(embedding|blocks\.[0-5])",
+    weight_decay=0.05,
+    final_rate_share=0.55,
+    warm_up_share=0.03,
+    mixed_precision=True,
+    losses=(("edge_bce", 1.0), ("edge_iou", 1.0)),
+    output_weights=(1.0, 0.3),
+    augmentation=Augmentation(
+        zoom=(0.9, 1.3),
+        stretch=0.2,
+        rotation_degrees=8,
+        colour=0.3,
+        pasted_share=0.05,
+        disguised_share=0.06,
+        blank_share=0.008,
+        no_depth_share=0.4,
+        wrong_depth_share=0.06,
+        inverted_depth_share=0.5,
+        sharpened_depth_share=0.35,
+        sensor_fault_share=0.15,
+    ),
+    validations=1,
+)
+
 QUICK = replace(
     POCKETSAL,
     epochs=8,
@@ -207,6 +238,7 @@ RECIPES = {
     "pocketsal-pruned": POCKETSAL_PRUNED,
     "pocketsal-dropout": POCKETSAL_DROPOUT,
     "pocketsal-finish": POCKETSAL_FINISH,
+    "studiosal": STUDIOSAL,
     "quick": QUICK,
     "fine-tune": FINE_TUNE,
     "mobilesal": MOBILESAL,
