@@ -1,0 +1,1 @@
+"""Training and validation pictures that public data sets lack, staged from those that they have."""
