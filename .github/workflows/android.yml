@@ -29,7 +29,7 @@ jobs:
       - uses: gradle/actions/setup-gradle@v4
         with:
           gradle-version: "9.3.1"
-      - run: pip install --no-cache-dir --editable ".[executorch,litert]"
+      - run: pip install --no-cache-dir --constraint pins.txt --editable ".[executorch,litert]"
       - run: mobile-sod convert --to litert --to executorch --out "$MODELS"
 
       - name: Test the app and its core, with both runtimes built in

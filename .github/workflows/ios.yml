@@ -19,7 +19,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: pyproject.toml
-      - run: pip install --editable ".[coreml,executorch]" pbxproj
+      - run: pip install --constraint pins.txt --editable ".[coreml,executorch]" pbxproj
 
       - name: Core ML parity
         run: |
