@@ -15,17 +15,12 @@ import torch
 import torch.fx.config
 
 from converters.formats import delegates as backends
-from mobile_sod.contract import Delegate, Format, Precision
+from mobile_sod.contract import FILE_TYPES, Delegate, Format, Precision
 from mobile_sod.errors import MobileSodError, needs_extra
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.support.parallel import usable_cores
 from mobile_sod.support.progress import Progress, silent
 
-LIBRARIES = {
-    Format.LITERT: "litert_torch",
-    Format.EXECUTORCH: "executorch",
-    Format.COREML: "coremltools",
-}
 MAX_WORKERS = 3
 """Each holds its own torch and converter, about 1.5 GB."""
 
@@ -59,7 +54,7 @@ def choose_exports(
     for export in exports:
         backends.require_usable(export.delegate, export.precision)
         with needs_extra(export.format, f"Converting --to {export.format}"):
-            if not find_spec(library := LIBRARIES[export.format]):
+            if not find_spec(library := FILE_TYPES[export.format].library):
                 raise ModuleNotFoundError(name=library)
     return list(dict.fromkeys(exports))
 

@@ -14,9 +14,10 @@ from time import perf_counter
 from device_bench import frame, machine
 from device_bench.protocol import Accelerator, Case, Loop, Plan, milliseconds
 from device_bench.results import Turn
+from mobile_sod.contract import Format, file_type
 from mobile_sod.errors import MobileSodError, needs_extra
 from mobile_sod.inference.predictor import Predictor
-from mobile_sod.runtimes import Runner, open_runner, runner_entry
+from mobile_sod.runtimes import Runner, open_runner
 from mobile_sod.weights import CHECKPOINT_SUFFIX
 
 
@@ -32,7 +33,7 @@ class LoadedModel:
                 "nothing. Measure it on a Mac, or on an iPhone with --on ios."
             )
         # Core ML chooses its own compute units and threads, and does not say which.
-        is_core_ml = case.path.suffix.lower() == ".mlpackage"
+        is_core_ml = file_type(case.path).name == Format.COREML
         self.accelerator = "unknown" if is_core_ml else case.accelerator
         self.threads = 0 if is_core_ml else plan.threads
         self.predictor = Predictor(self.runner)
@@ -79,7 +80,7 @@ def serve(case: Case, plan: Plan, answer: Callable[[object], None]) -> None:
     gc.set_threshold(100_000)  # As in the command line, for quicker imports.
     # Imported now, so that it is no part of the load time. Loading reports whatever is amiss.
     with suppress(MobileSodError, ImportError):
-        import_module(f"mobile_sod.runtimes.{runner_entry(case.path)[0]}")
+        import_module(f"mobile_sod.runtimes.{file_type(case.path).name}")
     answer({})
     model = None
     for _ in sys.stdin:

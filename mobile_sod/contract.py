@@ -19,7 +19,44 @@ class Format(StrEnum):
 
     @property
     def suffix(self) -> str:
-        return {"litert": ".tflite", "executorch": ".pte", "coreml": ".mlpackage"}[self]
+        return FILE_TYPES[self].suffix
+
+
+@dataclass(frozen=True)
+class FileType:
+    name: str
+    """Also that of its module in runtimes/, audit/ and formats/."""
+    suffix: str
+    runner: str
+    extra: str
+    library: str
+    """What writes it."""
+    phones: tuple[str, ...] = ()
+
+
+CHECKPOINT = FileType("pytorch", ".safetensors", "PyTorchRunner", "torch", "torch")
+FILE_TYPES = {
+    each.name: each
+    for each in (
+        FileType("litert", ".tflite", "LiteRTRunner", "litert", "litert_torch", ("android",)),
+        FileType("coreml", ".mlpackage", "CoreMLRunner", "coreml", "coremltools", ("ios",)),
+        FileType(
+            "executorch", ".pte", "ExecuTorchRunner", "executorch", "executorch", ("android", "ios")
+        ),
+        CHECKPOINT,
+    )
+}
+SUFFIXES = {each.suffix: each for each in FILE_TYPES.values()}
+
+
+def file_type(path: Path) -> FileType:
+    if path.suffix.lower() not in SUFFIXES:
+        raise MobileSodError(f"{path} is not a model file. Models end in {', '.join(SUFFIXES)}.")
+    return SUFFIXES[path.suffix.lower()]
+
+
+def suffixes_for(phone: str) -> list[str]:
+    return [suffix for suffix, each in SUFFIXES.items() if phone in each.phones]
 
 
 class Delegate(StrEnum):

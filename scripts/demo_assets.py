@@ -14,11 +14,13 @@ An accelerator passes if its mask is within TOLERANCE grey levels of that one, o
 
 import argparse
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 import mobile_sod
+from mobile_sod.contract import suffixes_for
 from mobile_sod.data.datasets import Sample
 from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError, Unverifiable, exit_on_error
@@ -28,8 +30,8 @@ from mobile_sod.support.files import atomic
 ROOT = Path(__file__).resolve().parents[1]
 # By app: its model folder, and the files that it runs.
 APPS = {
-    "android": (ROOT / "android_demo/app/src/main/assets/models", (".tflite", ".pte")),
-    "ios": (ROOT / "ios_demo/Models", (".mlpackage", ".pte")),
+    "android": (ROOT / "android_demo/app/src/main/assets/models", suffixes_for("android")),
+    "ios": (ROOT / "ios_demo/Models", suffixes_for("ios")),
 }
 CHECK_SUFFIX = ".check"
 TOLERANCE = 5
@@ -53,7 +55,7 @@ def self_check(model: Path, photo: Path | None = None) -> bytes:
 
 
 def install(
-    source: Path, suffixes: tuple[str, ...], target: Path, photo: Path | None = None
+    source: Path, suffixes: Sequence[str], target: Path, photo: Path | None = None
 ) -> list[str]:
     """Replace the models in `target`, or on any failure leave it alone. Returns a line a file."""
     models = sorted(path for suffix in suffixes for path in source.glob(f"*{suffix}"))

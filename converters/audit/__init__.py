@@ -8,9 +8,8 @@ from pathlib import Path
 
 from converters.audit.outline import Arithmetic, Operator, Outline, Port, ScaleAndZero
 from converters.audit.tables import TABLES
-from mobile_sod.contract import Contract, Format, Precision
+from mobile_sod.contract import Contract, Format, Precision, file_type
 from mobile_sod.errors import needs_extra
-from mobile_sod.runtimes import runner_entry
 from mobile_sod.weights import ModelName, locate
 
 LARGEST_FLOAT16 = 65504
@@ -58,7 +57,7 @@ def audit(model: ModelName) -> Audit:
             _count(each for each in operators if not table.lists(each.name)),
         )
         for table in TABLES
-        if path.suffix.lower() == Format.LITERT.suffix
+        if file_type(path).name == Format.LITERT
     )
     files = [each for each in path.rglob("*") if each.is_file()] if path.is_dir() else [path]
     is_known = outline.partitions is not None
@@ -87,9 +86,9 @@ def activation_grids(model: ModelName) -> list[ScaleAndZero]:
 
 
 def _read(path: Path) -> Outline:
-    module, _, extra = runner_entry(path)
-    with needs_extra(extra, f"Inspecting {path.name}"):
-        outline: Outline = import_module(f"{__name__}.{module}").read(path)
+    kind = file_type(path)
+    with needs_extra(kind.extra, f"Inspecting {path.name}"):
+        outline: Outline = import_module(f"{__name__}.{kind.name}").read(path)
     return outline
 
 

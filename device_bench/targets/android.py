@@ -12,7 +12,7 @@ from adbutils import AdbClient, AdbError
 from device_bench.protocol import Accelerator, Case
 from device_bench.results import Device
 from device_bench.rounds import DeviceLostError
-from device_bench.targets.phone import APP_ID, Attached, choose
+from device_bench.targets.phone import APP_ID, Attached, choose, require_format
 from mobile_sod.errors import MobileSodError
 
 INPUT_FOLDER = "/data/local/tmp/mobile-sod-bench"
@@ -68,11 +68,7 @@ class AndroidPhone:
         return finished.output, finished.returncode
 
     def require_runnable(self, case: Case) -> None:
-        if case.path.suffix.lower() not in (".tflite", ".pte"):
-            raise MobileSodError(
-                f"Android runs .tflite and .pte files, not {case.path}. "
-                "`mobile-sod convert` writes them."
-            )
+        require_format(case, "Android")
         if case.accelerator == Accelerator.ALL:
             raise MobileSodError("--accelerator all is Core ML's. On Android use cpu, gpu or npu.")
 

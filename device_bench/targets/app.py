@@ -15,7 +15,7 @@ from device_bench.results import Turn
 from device_bench.rounds import Outcome, hung, run_rounds
 from device_bench.targets import app_files
 from device_bench.targets.phone import Phone
-from mobile_sod.contract import Precision
+from mobile_sod.contract import Format, Precision, file_type
 from mobile_sod.errors import MobileSodError
 from mobile_sod.support.progress import Progress, silent
 from mobile_sod.weights import ModelName
@@ -105,6 +105,8 @@ class Session:
         masks = app_files.read_masks(self.phone.receive(run_id, "masks.f32") or b"", case, model)
         agreement = compare_masks(model.expected, masks)
         # Accelerators compute a float file in float16 or less.
-        exact = turn.accelerator_used == Accelerator.CPU and not model.name.endswith(".mlpackage")
+        exact = (
+            turn.accelerator_used == Accelerator.CPU and file_type(case.path).name != Format.COREML
+        )
         failures = agreement.failures(model.contract.precision if exact else Precision.INT8)
         return replace(turn, agreement=agreement, parity_failures=failures)

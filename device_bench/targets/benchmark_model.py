@@ -16,6 +16,7 @@ from device_bench.results import Summary, Turn
 from device_bench.rounds import Outcome, hung, run_rounds
 from device_bench.targets.android import ANSWER_SECONDS, INPUT_FOLDER, AndroidPhone
 from device_bench.targets.app import leaving_no_trace
+from mobile_sod.contract import Format, file_type
 from mobile_sod.errors import MobileSodError
 from mobile_sod.support.progress import Progress, silent
 
@@ -43,7 +44,7 @@ def measure(
         raise MobileSodError(f"{tool} is not a file. Give benchmark_model, built for Android.")
     for case in cases:
         phone.require_runnable(case)
-        if case.path.suffix.lower() != ".tflite" or not case.path.is_file():
+        if file_type(case.path).name != Format.LITERT or not case.path.is_file():
             raise MobileSodError(f"benchmark_model runs only .tflite files, not {case.path}.")
     features = features_in(phone.shell("cat", "/proc/cpuinfo"))
 
@@ -60,13 +61,13 @@ def measure(
     with leaving_no_trace(phone):
         phone.send(tool, "benchmark_model")
         for index, case in enumerate(cases):
-            phone.send(case.path, f"model-{index}.tflite")
+            phone.send(case.path, f"model-{index}{Format.LITERT.suffix}")
         return run_rounds(phone.device, cases, take_turn, plan, progress)
 
 
 def _command(index: int, case: Case, plan: Plan) -> list[str]:
     flags = {
-        "graph": f"{INPUT_FOLDER}/model-{index}.tflite",
+        "graph": f"{INPUT_FOLDER}/model-{index}{Format.LITERT.suffix}",
         "num_threads": plan.threads,
         "warmup_runs": plan.warmup_runs,
         "num_runs": plan.model_only.min_runs,

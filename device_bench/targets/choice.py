@@ -9,6 +9,7 @@ from device_bench.protocol import Accelerator, Case, Plan, Platform
 from device_bench.rounds import Outcome
 from device_bench.targets import app, ios
 from device_bench.targets.phone import Attached
+from mobile_sod.contract import Format, file_type
 from mobile_sod.errors import MobileSodError, needs_extra
 from mobile_sod.support.progress import Progress, silent
 from mobile_sod.weights import ModelName
@@ -62,5 +63,5 @@ def attached(platform: Platform) -> list[Attached]:
 def _accelerators(path: Path, target: Target) -> list[Accelerator]:
     if target.accelerators:
         return list(dict.fromkeys(target.accelerators))
-    is_core_ml = target.platform == Platform.IOS and path.suffix.lower() == ".mlpackage"
+    is_core_ml = target.platform == Platform.IOS and file_type(path).name == Format.COREML
     return list(Accelerator) if is_core_ml else [Accelerator.CPU]

@@ -9,7 +9,7 @@ from typing import Any
 from device_bench.protocol import Case
 from device_bench.results import Device
 from device_bench.rounds import DeviceLostError
-from device_bench.targets.phone import APP_ID, Attached, choose
+from device_bench.targets.phone import APP_ID, Attached, choose, require_format
 from mobile_sod.errors import MobileSodError
 
 FOLDER = "Documents/bench"
@@ -89,11 +89,7 @@ class IosPhone:
         self._process: int | None = None
 
     def require_runnable(self, case: Case) -> None:
-        if case.path.suffix.lower() not in (".mlpackage", ".pte"):
-            raise MobileSodError(
-                f"iOS runs .mlpackage and .pte files, not {case.path}. "
-                "`mobile-sod convert` writes them."
-            )
+        require_format(case, "iOS")
 
     def require_app(self) -> None:
         if not self._ask("info apps", "--bundle-id", APP_ID)["apps"]:

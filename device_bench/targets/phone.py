@@ -7,6 +7,7 @@ from typing import Protocol
 
 from device_bench.protocol import Case
 from device_bench.results import Device
+from mobile_sod.contract import suffixes_for
 from mobile_sod.errors import MobileSodError
 
 APP_ID = "org.mobilesod.demo"
@@ -50,6 +51,14 @@ class Attached:
 
     def __str__(self) -> str:
         return f"{self.identifier} ({self.name})" if self.name else self.identifier
+
+
+def require_format(case: Case, phone: str) -> None:
+    if case.path.suffix.lower() not in (suffixes := suffixes_for(phone.lower())):
+        raise MobileSodError(
+            f"{phone} runs {' and '.join(suffixes)} files, not {case.path}. "
+            "`mobile-sod convert` writes them."
+        )
 
 
 def choose(attached: Sequence[Attached], wanted: str | None, advice: str) -> Attached:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from mobile_sod.contract import Format
 from mobile_sod.errors import MobileSodError
 from mobile_sod.support.files import prepare_folder, require_replaceable
 from mobile_sod.support.marks import is_own_result
@@ -37,7 +38,7 @@ class Guard:
         """For a name that we made up, which replaces only an earlier result of ours."""
         for target in targets:
             self._check(target)
-            if target.is_dir() and target.suffix.lower() != ".mlpackage":
+            if target.is_dir() and target.suffix.lower() != Format.COREML.suffix:
                 raise MobileSodError(f"{target} is a folder. Move it, or choose another output.")
             if os.path.lexists(target) and not (self._force or is_own_result(target)):
                 raise MobileSodError(

@@ -11,7 +11,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from mobile_sod.contract import METADATA_KEY
+from mobile_sod.contract import METADATA_KEY, SUFFIXES, Format
 
 MARK = b"mobile-sod result"
 # The chunk's letter case means optional, private, and not to be copied into an edited picture.
@@ -49,7 +49,7 @@ def is_own_result(path: Path) -> bool:
     """mobile-sod wrote this picture, video, report or model, and nobody has edited it since."""
     suffix = path.suffix.lower()
     with suppress(OSError):
-        if suffix == ".mlpackage":
+        if suffix == Format.COREML.suffix:
             return any(map(_describes_itself, path.glob("Data/*/model.mlmodel")))
         if not path.is_file():
             return False
@@ -60,7 +60,7 @@ def is_own_result(path: Path) -> bool:
                 return file.read() == tail
         if suffix in OPENINGS:
             return bool(OPENINGS[suffix].match(path.read_bytes()))
-        return suffix in (".tflite", ".pte", ".safetensors") and _describes_itself(path)
+        return suffix in SUFFIXES and _describes_itself(path)
     return False
 
 

@@ -3,12 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
+from mobile_sod.contract import CHECKPOINT, Format
 from mobile_sod.errors import MobileSodError
 
 FOLDER = Path(__file__).parent
 DEFAULT_MODEL = "pocketsal"
-DEFAULT_FILE = FOLDER / f"{DEFAULT_MODEL}-int8.tflite"
-CHECKPOINT_SUFFIX = ".safetensors"
+DEFAULT_FILE = FOLDER / f"{DEFAULT_MODEL}-int8{Format.LITERT.suffix}"
+CHECKPOINT_SUFFIX = CHECKPOINT.suffix
 
 ModelName = str | PathLike[str]
 
