@@ -11,7 +11,6 @@ from benchmarks.materials import TITLES, Materials
 from converters.audit import audit
 from converters.lowering import Export
 from device_bench.machine import cpu_features, this_machine
-from device_bench.ratios import time_ratio
 from mobile_sod.contract import Format
 from mobile_sod.support.parallel import usable_cores
 from mobile_sod.support.progress import silent
@@ -37,7 +36,7 @@ def _times(race: Race) -> Table:
 
 def _ratios(race: Race) -> Table:
     def ratio(slower: Build, faster: Build) -> str:
-        return str(time_ratio(race.measured[slower], race.measured[faster]))
+        return str(race.ratio(slower, faster))
 
     def row(label: str, model: str, stock: str) -> list[str]:
         return [label, *(ratio(Build(stock, each, True), Build(model, each)) for each in TARGETS)]
@@ -59,7 +58,7 @@ def _headline(materials: Materials, race: Race) -> Table:
     for model, name in TITLES.items():
         file, measured = materials.int8_file(model), race.measured[Build(model, LITERT_INT8)]
         scores = (materials.scores(file, each, use_depth=depth) for each, depth in VALIDATION[:2])
-        speed = time_ratio(race.measured[Build(YARDSTICK, LITERT_INT8, True)], measured).value
+        speed = race.ratio(Build(YARDSTICK, LITERT_INT8, True), Build(model, LITERT_INT8)).value
         size = f"{audit(file).size_bytes / 1e6:.1f} MB"
         accuracy = (f"{each.s_measure:.3f}" for each in scores)
         rows.append([name, size, *accuracy, f"{measured.p50_ms:.1f} ms", f"{speed:.1f}x"])

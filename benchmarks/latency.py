@@ -116,6 +116,15 @@ class Race:
     measured: dict[Build, Measurement]
     ratios: dict[Contest, Ratio]
 
+    def ratio(self, numerator: Build, denominator: Build) -> Ratio:
+        """Of one of the `comparisons`, which list them for every table."""
+        pair = numerator, denominator
+        return next(
+            ratio
+            for each, ratio in self.ratios.items()
+            if (each.numerator, each.denominator) == pair
+        )
+
 
 def race(paths: Mapping[Build, Path], rounds: int, progress: Progress) -> Race:
     plan = replace(QUICK, rounds=rounds, whole_frame=Loop(0, 0))

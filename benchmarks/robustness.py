@@ -18,6 +18,7 @@ from mobile_sod.data.masks import read_mask
 from mobile_sod.evaluation.scores import s_measure, score_picture
 from mobile_sod.frames.levels import to_grey_levels
 from mobile_sod.inference.predictor import Predictor
+from mobile_sod.runtimes.runner import Pixels
 
 Distance = NDArray[np.uint16]
 Fault = Callable[[Distance, np.random.Generator], NDArray[Any]]
@@ -70,9 +71,9 @@ def depth_rows(predictor: Predictor, samples: Sequence[Sample]) -> list[list[str
 
 def file_rows(predictor: Predictor, samples: Sequence[Sample]) -> list[list[str]]:
     """`predict` never passes constant or inverted depth on, but an app might."""
+    inputs = [predictor.model_inputs(each.photo, each.depth) for each in samples]
     scores = []
-    for sample in samples:
-        image, depth = predictor.model_inputs(sample.photo, sample.depth)
+    for sample, (image, depth) in zip(samples, inputs, strict=True):
         mask = predictor.runner.run(image, np.full_like(depth, 128))
         tally = score_picture(to_grey_levels(mask), read_mask(Path(str(sample.mask))))
         scores.append(tally.s_measure)
@@ -80,14 +81,13 @@ def file_rows(predictor: Predictor, samples: Sequence[Sample]) -> list[list[str]
         ["S with the file's depth input constant, unrefined", f"{fmean(scores):.4f}"],
         [
             "Mean IoU with the file's depth input inverted",
-            f"{iou_inverted(predictor, samples):.4f}",
+            f"{iou_inverted(predictor, inputs):.4f}",
         ],
     ]
 
 
-def iou_inverted(predictor: Predictor, samples: Sequence[Sample]) -> float:
+def iou_inverted(predictor: Predictor, inputs: Sequence[tuple[Pixels, Pixels]]) -> float:
     run = predictor.runner.run
-    inputs = [predictor.model_inputs(each.photo, each.depth) for each in samples]
     inverted = [run(image, 255 - depth) for image, depth in inputs]
     return compare_masks([run(*each) for each in inputs], inverted).mean_iou
 

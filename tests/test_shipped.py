@@ -23,7 +23,9 @@ def test_s_measure(data, model, name, use_depth, least):
 
 
 def test_the_file_takes_either_polarity(data):
-    assert iou_inverted(mobile_sod.load(), find_samples(data / "nlpr-val")) >= 0.98
+    predictor, samples = mobile_sod.load(), find_samples(data / "nlpr-val")
+    inputs = [predictor.model_inputs(each.photo, each.depth) for each in samples]
+    assert iou_inverted(predictor, inputs) >= 0.98
 
 
 def test_featureless_pictures_have_empty_masks():

@@ -13,7 +13,7 @@ from converters.parity.departure import Departure, first_departure
 from mobile_sod.data.datasets import Sample
 from mobile_sod.data.masks import label_of
 from mobile_sod.errors import MobileSodError, Unverifiable
-from mobile_sod.evaluation.scores import HEADINGS, Scores, Tally, score_picture
+from mobile_sod.evaluation.scores import HEADINGS, Scores, Tally, add_tallies, score_picture
 from mobile_sod.frames.levels import to_grey_levels
 from mobile_sod.runtimes import Runner, open_runner
 from mobile_sod.runtimes.pytorch import PyTorchRunner, torch_threads
@@ -102,7 +102,7 @@ class _Candidate:
 
     def add(self, comparison: Comparison) -> None:
         self.differences.append(comparison.difference)
-        self.tally = _sum(self.tally, comparison.tally)
+        self.tally = add_tallies(self.tally, comparison.tally)
         self.worst = heapq.nsmallest(
             WORST_KEPT, [*self.worst, comparison], key=lambda each: each.difference.iou
         )
@@ -160,7 +160,7 @@ def _compare(
             if isinstance(outcome, MobileSodError):
                 raise outcome
             tally, comparisons = outcome
-            reference_tally = _sum(reference_tally, tally)
+            reference_tally = add_tallies(reference_tally, tally)
             for candidate, comparison in zip(candidates, comparisons, strict=True):
                 candidate.add(comparison)
             progress(f"Comparing with {reference.contract.model}", done, len(samples))
@@ -191,10 +191,6 @@ def _compare_picture(
             Comparison(sample.photo, image, depth, expected, found, difference, score(found))
         )
     return score(expected), comparisons
-
-
-def _sum(total: Tally | None, tally: Tally | None) -> Tally | None:
-    return total + tally if total and tally else total or tally
 
 
 def _verdict(

@@ -14,7 +14,7 @@ from mobile_sod.data.datasets import (
 )
 from mobile_sod.data.masks import label_of, read_map, read_mask, require_same_way_up
 from mobile_sod.errors import MobileSodError
-from mobile_sod.evaluation.scores import Tally, score_picture
+from mobile_sod.evaluation.scores import Tally, add_tallies, score_picture
 from mobile_sod.frames.levels import to_grey_levels
 from mobile_sod.support.parallel import map_in_order
 from mobile_sod.support.progress import Progress, silent
@@ -77,7 +77,7 @@ def _total(score: Callable[[Item], Tally], items: Sequence[Item], progress: Prog
         if isinstance(result, MobileSodError):
             errors.append(str(result))
         else:
-            total = total + result if total else result
+            total = add_tallies(total, result)
         progress("Scoring", done, len(items))
     if errors or not total:
         raise MobileSodError(name_all(list(dict.fromkeys(errors)), " "))

@@ -61,6 +61,10 @@ class Tally:
         return Scores(self.images, *(float(each / self.images) for each in sums))
 
 
+def add_tallies(total: Tally | None, more: Tally | None) -> Tally | None:
+    return total + more if total and more else total or more
+
+
 class _Structure(metrics.Smeasure):
     def ssim(self, pred: Any, gt: Any) -> float:
         # An object on the last row or column leaves an empty quadrant. It weighs 0, but is NaN.

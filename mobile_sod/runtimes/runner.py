@@ -2,7 +2,9 @@
 
 import threading
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, LifoQueue
 from typing import Self
 
 import numpy as np
@@ -27,8 +29,9 @@ class Runner(ABC):
         """Its name and version."""
         self.emulated = emulated
         """The masks come from a stand-in for the real runtime, and its speed means nothing."""
-        self._busy = threading.Lock()
-        self._twins: list[Runner] = []
+        self._idle: LifoQueue[Runner] = LifoQueue()
+        self._idle.put(self)
+        self._room_for_twins = threading.Semaphore(usable_cores() - 1)
 
     @abstractmethod
     def feed(self, image: Pixels, depth: Pixels) -> None:
@@ -50,23 +53,16 @@ class Runner(ABC):
             runner.invoke()
             return runner.fetch()
         finally:
-            runner._busy.release()
+            self._idle.put(runner)
 
     def _twin(self) -> Self | None:
         """A copy with buffers of its own, if two can run at once."""
         return None
 
     def _claim(self) -> "Runner":
-        for runner in (self, *self._twins):
-            if runner._busy.acquire(blocking=False):
-                return runner
-        if len(self._twins) + 1 < usable_cores() and (twin := self._twin()):
-            twin._busy, twin._twins = threading.Lock(), []
-            twin._busy.acquire()
-            self._twins.append(twin)
-            return twin
-        self._busy.acquire()
-        return self
+        with suppress(Empty):
+            return self._idle.get_nowait()
+        return (self._room_for_twins.acquire(blocking=False) and self._twin()) or self._idle.get()
 
 
 def to_planes(pixels: Pixels) -> NDArray[np.float32]:

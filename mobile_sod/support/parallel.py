@@ -22,6 +22,7 @@ def map_in_order(
     """Each item's result, or the error that a user can fix, so that one bad file stops nothing.
 
     Threads are enough: Pillow, NumPy and the runtimes release the interpreter lock.
+    `Executor.map` would start every item at once, and hold all that a slow reader has not taken.
     """
 
     def attempt(item: Item) -> Result | MobileSodError:

@@ -6,6 +6,7 @@ a training step.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -113,3 +114,8 @@ class FastDepthwise(TorchFunctionMode):
                 if keeps_size and dilation == padding == (rate, rate):
                     return _Dilated.apply(features, weight, rate)
         return func(*args, **(kwargs or {}))
+
+
+def fast_depthwise(device: torch.device) -> AbstractContextManager[object]:
+    """Other devices have these kernels, and would only pay for the interception of every call."""
+    return FastDepthwise() if device.type == "cpu" else nullcontext()

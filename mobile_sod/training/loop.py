@@ -1,26 +1,28 @@
 """The one training loop, for every model and for quantization-aware fine-tuning."""
 
-import copy
 import math
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean
+from typing import cast
 
 import torch
 from accelerate import Accelerator
-from torch import nn
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mobile_sod.errors import MobileSodError
 from mobile_sod.training.batches import Batches
 from mobile_sod.training.hardware import keep_freed_memory
 from mobile_sod.training.loader import load
 from mobile_sod.training.objective import Objective
-from mobile_sod.training.optimizers import create_optimizer, set_learning_rate
+from mobile_sod.training.optimizers import create_optimizer, create_schedule
 from mobile_sod.training.state import Record, State
 from mobile_sod.training.validation import ScoresBySet
 
 SECONDS_BETWEEN_SAVES = 60
+Tensors = tuple[Tensor, ...] | list[Tensor]
 
 
 def fit(
@@ -39,11 +41,22 @@ def fit(
     keep_freed_memory()
     recipe, steps, device = batches.recipe, len(batches), accelerator.device
     objective.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    average = copy.deepcopy(objective) if recipe.average_share else objective
+
+    def follow(old: Tensors, new: Tensors, updates: Tensor | int) -> None:
+        horizon = max(1.0, min(state.step / 4, recipe.average_share * steps))
+        get_ema_multi_avg_fn(1 - 1 / horizon)(old, new, updates)
+
+    moving = None
+    if recipe.average_share:
+        moving = AveragedModel(objective, device, multi_avg_fn=follow, use_buffers=True)
+    average = cast(Objective, moving.module) if moving else objective
     modules = nn.ModuleList([objective] if average is objective else [objective, average])
     optimizer = create_optimizer(objective, recipe)
     if state_file.exists():
         state.restore(state_file, modules, optimizer)
+    if moving:
+        moving.n_averaged.fill_(state.step)
+    schedule = create_schedule(optimizer, recipe, state.step, steps)
     parallel = accelerator.prepare_model(objective)
 
     milestones = {
@@ -54,10 +67,10 @@ def fit(
     for batch in load(batches, range(state.step, steps), device):
         # For models with dropout, which must draw the same numbers after resuming.
         torch.manual_seed(hash((batches.seed, state.step, accelerator.process_index)))
-        set_learning_rate(optimizer, recipe, state.step, steps)
         loss = parallel(batch.to(device), state.step / steps)
         accelerator.backward(loss)
         optimizer.step()
+        schedule.step()
         optimizer.zero_grad()
         state.step += 1
         state.losses.append(loss.item())
@@ -65,8 +78,8 @@ def fit(
             raise MobileSodError(
                 f"The loss stopped being finite at step {state.step}. Lower the learning rate."
             )
-        if average is not objective:
-            _follow(average, objective, max(1.0, min(state.step / 4, recipe.average_share * steps)))
+        if moving:
+            moving.update_parameters(objective)
 
         at_milestone = state.step in milestones
         if accelerator.is_main_process:
@@ -82,13 +95,3 @@ def fit(
                 state.save(state_file, modules, optimizer)
                 saved_at = time.monotonic()
         yield state
-
-
-@torch.no_grad()
-def _follow(average: nn.Module, module: nn.Module, horizon: float) -> None:
-    """Move a moving average one step, batch-norm statistics included."""
-    old, new = (
-        [value for value in (*each.parameters(), *each.buffers()) if value.is_floating_point()]
-        for each in (average, module)
-    )
-    torch._foreach_lerp_(old, new, 1 / horizon)

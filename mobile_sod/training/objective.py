@@ -14,7 +14,7 @@ from mobile_sod.models.blocks import Prediction
 from mobile_sod.models.checkpoint import Checkpoint, stored_weights
 from mobile_sod.models.restoration import DepthRestoration
 from mobile_sod.training.batches import Batch
-from mobile_sod.training.depthwise import FastDepthwise
+from mobile_sod.training.depthwise import fast_depthwise
 from mobile_sod.training.hardware import mixed_precision
 from mobile_sod.training.losses import LOSSES
 from mobile_sod.training.recipe import Recipe
@@ -90,7 +90,7 @@ class FloatObjective(Objective):
         self.dropout.p = self.recipe.dropout * (1 - progress)
         with (
             mixed_precision(batch.image.device, wanted=self.recipe.mixed_precision),
-            FastDepthwise(),
+            fast_depthwise(batch.image.device),
         ):
             prediction: Prediction = self.model(batch.image, batch.depth)
             if self.restoration:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from torch import nn, optim
+from torch.optim.lr_scheduler import LambdaLR
 
 from mobile_sod.training.recipe import Recipe
 
@@ -27,16 +28,21 @@ def create_optimizer(module: nn.Module, recipe: Recipe) -> optim.Optimizer:
                 parameter
             )
     settings: list[dict[str, Any]] = [
-        {"params": parameters, "peak_rate": recipe.learning_rate * factor, "weight_decay": decay}
+        {"params": parameters, "lr": recipe.learning_rate * factor, "weight_decay": decay}
         for (factor, decay), parameters in groups.items()
     ]
     kind = {"adam": optim.Adam, "adamw": optim.AdamW}[recipe.optimizer]
     return kind(settings, betas=recipe.betas, fused=True)
 
 
-def set_learning_rate(optimizer: optim.Optimizer, recipe: Recipe, step: int, steps: int) -> None:
-    warmth = min(1.0, (step + 1) / (recipe.warm_up_share * steps + 1))
-    share = SCHEDULES[recipe.schedule](step / steps, step * recipe.epochs // steps, recipe.epochs)
-    share += (1 - share) * recipe.final_rate_share
-    for group in optimizer.param_groups:
-        group["lr"] = group["peak_rate"] * warmth * share
+def create_schedule(optimizer: optim.Optimizer, recipe: Recipe, first: int, steps: int) -> LambdaLR:
+    """From step `first`, where a resumed training begins."""
+
+    def share(step: int) -> float:
+        warmth = min(1.0, (step + 1) / (recipe.warm_up_share * steps + 1))
+        left = SCHEDULES[recipe.schedule](
+            step / steps, step * recipe.epochs // steps, recipe.epochs
+        )
+        return warmth * (left + (1 - left) * recipe.final_rate_share)
+
+    return LambdaLR(optimizer, lambda taken: share(first + taken))

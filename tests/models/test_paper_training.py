@@ -15,7 +15,7 @@ from mobile_sod.evaluation.published import published_rows
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint
 from mobile_sod.training.depthwise import FastDepthwise
 from mobile_sod.training.objective import saliency_loss
-from mobile_sod.training.optimizers import create_optimizer, set_learning_rate
+from mobile_sod.training.optimizers import create_optimizer, create_schedule
 from mobile_sod.training.recipes import find_recipe
 from mobile_sod.training.run import Job, train
 from mobile_sod.training.similarity import psnr, ssim
@@ -77,7 +77,7 @@ def test_the_rate_is_the_papers_throughout_an_epoch(name, epoch, share):
     recipe = find_recipe(name)
     optimizer = create_optimizer(nn.Linear(1, 1), recipe)
     for step in (epoch * 220, epoch * 220 + 219):
-        set_learning_rate(optimizer, recipe, step, recipe.epochs * 220)
+        create_schedule(optimizer, recipe, step, recipe.epochs * 220)
         assert optimizer.param_groups[0]["lr"] == pytest.approx(1e-4 * share)
 
 
