@@ -76,7 +76,7 @@ class StudioSal(nn.Module):
         tapped = self.backbone(pixels, self.hint(relief))
         tokens = torch.cat([norm(each) for norm, each in zip(self.norms, tapped, strict=True)], 2)
         grid = tokens.unflatten(1, relief.shape[2:]).permute(0, 3, 1, 2)
-        features = self.gather(torch.cat([grid.to(relief.dtype), relief], 1))
+        features = self.gather(torch.cat([grid, relief], 1))
         pyramid = (*self.detail(pixels), features)
 
         logits = [self.heads[0](features)]

@@ -17,6 +17,11 @@ HINT_BLOCK = 6
 TAPPED_BLOCKS = (5, 8, 11)
 
 
+def as_tokens(features: Tensor) -> Tensor:
+    """From (batch, width, rows, columns) to (batch, patches, width)."""
+    return features.permute(0, 2, 3, 1).flatten(1, 2)
+
+
 class Embedding(nn.Module):
     """From `pixels * PIXEL_SCALE` to (batch, 1 + patches, WIDTH): the class token, then patches."""
 
@@ -30,10 +35,10 @@ class Embedding(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         patches = self.patches(pixels)
-        positions = resample_abs_pos_embed(
-            self.positions, list(patches.shape[2:]), [self.side, self.side], num_prefix_tokens=0
-        )
-        tokens = patches.flatten(2).transpose(1, 2) + positions
+        positions: Tensor = self.positions
+        if (grid := list(patches.shape[2:])) != [self.side, self.side]:
+            positions = resample_abs_pos_embed(positions, grid, num_prefix_tokens=0)
+        tokens = as_tokens(patches) + positions
         return torch.cat([self.summary.expand(len(tokens), -1, -1), tokens], 1)
 
 
@@ -49,16 +54,46 @@ def _wider_patches(narrow: nn.Conv2d) -> nn.Conv2d:
     return wide
 
 
+class Block(nn.Module):
+    """timm's block and weights, restated for phones.
+
+    No tensor has more than the four axes that their GPUs take. Constant gains multiply weights,
+    not tokens, so an exported file spends no operator on them.
+    """
+
+    def __init__(self, source: Any) -> None:
+        super().__init__()
+        self.norm1, self.attn, self.ls1 = source.norm1, source.attn, source.ls1
+        self.norm2, self.mlp, self.ls2 = source.norm2, source.mlp, source.ls2
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = tokens + _scaled(self._attend(self.norm1(tokens)), self.attn.proj, self.ls1.gamma)
+        hidden = functional.gelu(self.mlp.fc1(self.norm2(tokens)))
+        return tokens + _scaled(hidden, self.mlp.fc2, self.ls2.gamma)
+
+    def _attend(self, tokens: Tensor) -> Tensor:
+        weights, biases = self.attn.qkv.weight.chunk(3), self.attn.qkv.bias.chunk(3)
+        query, key, value = (
+            functional.linear(tokens, weight * gain, bias * gain)
+            .unflatten(2, (self.attn.num_heads, -1))
+            .transpose(1, 2)
+            for weight, bias, gain in zip(weights, biases, (self.attn.scale, 1, 1), strict=True)
+        )
+        # Plain products train a third faster on a CPU than torch's fused attention does.
+        return ((query @ key.transpose(2, 3)).softmax(-1) @ value).transpose(1, 2).flatten(2)
+
+
+def _scaled(tokens: Tensor, layer: nn.Linear, gains: Tensor) -> Tensor:
+    return functional.linear(tokens, layer.weight * gains[:, None], layer.bias * gains)
+
+
 class Transformer(nn.Module):
     def __init__(self, size: int, *, pretrained: bool = False) -> None:
         """The position table is kept for `size`, and resampled for any other."""
         super().__init__()
         source: Any = timm.create_model(BACKBONE, pretrained=pretrained, weight_init="skip")
         self.embedding = Embedding(source, size // PATCH)
-        self.blocks = nn.ModuleList(source.blocks)
-        for block in source.blocks:
-            # Plain products train a third faster on a CPU, and every converter takes them.
-            block.attn.fused_attn = False
+        self.blocks = nn.ModuleList(map(Block, source.blocks))
 
     def forward(self, pixels: Tensor, hint: Tensor) -> list[Tensor]:
         """The patch tokens of each tapped block, (batch, patches, WIDTH).
@@ -68,7 +103,7 @@ class Transformer(nn.Module):
         tokens, tapped = self.embedding(pixels), []
         for index, block in enumerate(self.blocks):
             if index == HINT_BLOCK:
-                tokens = tokens + functional.pad(hint.flatten(2).transpose(1, 2), (0, 0, 1, 0))
+                tokens = tokens + functional.pad(as_tokens(hint), (0, 0, 1, 0))
             tokens = block(tokens)
             if index in TAPPED_BLOCKS:
                 tapped.append(tokens[:, 1:])
