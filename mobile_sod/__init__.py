@@ -1,5 +1,6 @@
 """Find the salient object in a photo and its depth."""
 
+from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -19,3 +20,12 @@ def load(model: str | PathLike[str] | None = None, *, threads: int = 1) -> "Pred
     from mobile_sod.runtimes import open_runner
 
     return Predictor(open_runner(model, threads=threads))
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """Each verb is imported when it is first used."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.api.{name}"), name)

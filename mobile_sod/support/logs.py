@@ -2,24 +2,49 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from mobile_sod.support.progress import Progress, silent
 
 
 @contextmanager
-def output_to(log: Path | str = os.devnull) -> Iterator[None]:
+def output_to(log: Path | str = os.devnull) -> Iterator[Mapping[int, int]]:
     """Send this whole process's standard output and error to `log` meanwhile."""
-    streams = {1: sys.stdout, 2: sys.stderr}
-    originals = {descriptor: os.dup(descriptor) for descriptor in streams}
-    with Path(log).open("ab") as sink:
-        for descriptor, stream in streams.items():
-            stream.flush()
-            os.dup2(sink.fileno(), descriptor)
-    try:
-        yield
-    finally:
-        for descriptor, stream in streams.items():
-            stream.flush()
-            os.dup2(originals[descriptor], descriptor)
-            os.close(originals[descriptor])
+    with Path(log).open("ab") as sink, _redirected(dict.fromkeys((1, 2), sink.fileno())) as before:
+        yield before
+
+
+@contextmanager
+def quietly(progress: Progress | None = None, *, verbose: bool = False) -> Iterator[Progress]:
+    """Unless `verbose`, nothing is printed meanwhile but what `progress` prints."""
+    if verbose:
+        yield progress or silent
+        return
+    with output_to() as before:
+
+        def audibly(task: str, done: int, total: int, note: str = "") -> None:
+            if progress:
+                with _redirected(before):
+                    progress(task, done, total, note)
+
+        yield audibly
+
+
+@contextmanager
+def _redirected(places: Mapping[int, int]) -> Iterator[Mapping[int, int]]:
+    """Yields where each descriptor led before."""
+
+    def point(descriptor: int, place: int) -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os.dup2(place, descriptor)
+
+    with ExitStack() as stack:
+        before = {descriptor: os.dup(descriptor) for descriptor in places}
+        for descriptor, place in places.items():
+            stack.callback(os.close, before[descriptor])
+            stack.callback(point, descriptor, before[descriptor])
+            point(descriptor, place)
+        yield before
