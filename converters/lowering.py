@@ -1,25 +1,21 @@
 """From a checkpoint to its exported files, on every core."""
 
-import gc
-import multiprocessing
+import threading
 import traceback
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import astuple, dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-import torch
-import torch.fx.config
-
 from converters.formats import delegates as backends
 from mobile_sod.contract import FILE_TYPES, Delegate, Format, Precision
-from mobile_sod.errors import MobileSodError, needs_extra
+from mobile_sod.errors import MobileSodError, cause_of, needs_extra
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.support.parallel import usable_cores
 from mobile_sod.support.progress import Progress, silent
+from mobile_sod.support.workers import Worker, WorkerStoppedError
 
 MAX_WORKERS = 3
 """Each holds its own torch and converter, about 1.5 GB."""
@@ -66,48 +62,62 @@ def lower(checkpoint: Checkpoint, export: Export, path: Path) -> None:
         converter = import_module(f"converters.formats.{export.format}")
     try:
         converter.lower(checkpoint, export.precision, path, **options)
-    except (MobileSodError, OSError):
+    except MobileSodError:
         raise
     except Exception as error:
         traceback.print_exc()
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise MobileSodError(
-            f"The {export.format} converter could not write {path.name}: {cause} "
+            f"The {export.format} converter could not write {path.name}: {cause_of(error)} "
             "--verbose shows its log."
         ) from error
 
 
 def lower_all(
-    checkpoint_file: Path, files: dict[Export, Path], progress: Progress = silent
+    checkpoint_file: Path,
+    files: dict[Export, Path],
+    progress: Progress = silent,
+    on_failure: Callable[[Export, MobileSodError], None] | None = None,
 ) -> Iterator[Export]:
-    """Yield each export once its file is written.
+    """Yield each export once its file is written. Without `on_failure`, a failure is raised.
 
     The work is in other processes: the converters are Python, and hold the interpreter lock.
     """
-    slowest_first = sorted(files, key=lambda export: export.precision is not Precision.INT8)
-    workers = min(usable_cores(), len(files), MAX_WORKERS)
+    count = min(usable_cores(), len(files), MAX_WORKERS)
+    workers: list[Worker] = []
+    own, stopping = threading.local(), threading.Event()
+
+    def write(export: Export) -> None:
+        if not getattr(own, "worker", None):
+            own.worker = Worker("converters.worker")
+            workers.append(own.worker)
+        if stopping.is_set():
+            return
+        own.worker.send([str(checkpoint_file), str(files[export]), *astuple(export)])
+        try:
+            own.worker.receive()
+        except WorkerStoppedError:
+            own.worker = None
+            raise MobileSodError(
+                f"The {export.format} converter crashed on {files[export].name}, perhaps for lack "
+                "of memory. --verbose shows its log."
+            ) from None
+
     progress("Converting", 0, len(files))
-    # Tracing makes millions of objects that nearly all stay alive, so collecting gains little.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), gc.disable)
+    pool = ThreadPoolExecutor(count)
     try:
-        jobs = {
-            pool.submit(_work, checkpoint_file, each, files[each]): each for each in slowest_first
-        }
+        slowest_first = sorted(files, key=lambda export: export.precision is not Precision.INT8)
+        jobs = {pool.submit(write, export): export for export in slowest_first}
         for done, job in enumerate(as_completed(jobs), 1):
-            job.result()
             progress("Converting", done, len(files))
-            yield jobs[job]
-    except BrokenProcessPool as error:
-        raise MobileSodError(
-            "A converter crashed, perhaps for lack of memory. --verbose shows its log."
-        ) from error
+            if on_failure and isinstance(error := job.exception(), MobileSodError):
+                on_failure(jobs[job], error)
+            else:
+                job.result()
+                yield jobs[job]
     finally:
+        stopping.set()
+        for worker in workers:
+            worker.kill()
         pool.shutdown(cancel_futures=True)
-
-
-def _work(checkpoint_file: Path, export: Export, path: Path) -> None:
-    torch.set_num_threads(1)
-    torch.fx.config.do_not_emit_stack_traces = True
-    lower(Checkpoint.load(checkpoint_file), export, path)
-    # coremltools and the interpreter's exit run the collector even so.
-    gc.freeze()
+        for worker in workers:
+            worker.close()

@@ -1,12 +1,7 @@
 """Measuring on this computer. Each file has a process of its own, and one runs at a time."""
 
-import json
-import os
-import subprocess
-import sys
-import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,9 +9,10 @@ from typing import Any
 from device_bench.machine import this_machine
 from device_bench.protocol import GLANCE, Accelerator, Case, Plan
 from device_bench.results import Measurement, Turn
-from device_bench.rounds import Outcome, hung, run_rounds
+from device_bench.rounds import INTERRUPTED, Outcome, hung, run_rounds
 from mobile_sod.errors import MobileSodError
 from mobile_sod.support.progress import Progress, silent
+from mobile_sod.support.workers import Worker, WorkerStoppedError
 from mobile_sod.weights import CHECKPOINT_SUFFIX
 
 START_TIMEOUT_SECONDS = 600
@@ -31,21 +27,36 @@ def measure_files(
     return outcome.measurements
 
 
+def time_each(paths: Sequence[Path], progress: Progress = silent) -> dict[Path, Measurement | str]:
+    """At a glance: each file's times, or why there are none."""
+    outcome = measure([Case(path) for path in paths], GLANCE, progress)
+    if INTERRUPTED in outcome.errors:
+        raise KeyboardInterrupt
+    found = {each.case.path: each for each in outcome.measurements}
+    causes = {
+        path: " ".join(error for error in outcome.errors if str(path) in error) for path in paths
+    }
+    return {path: found.get(path) or causes[path] or " ".join(outcome.errors) for path in paths}
+
+
 def measure(cases: Sequence[Case], plan: Plan, progress: Progress = silent) -> Outcome:
     for case in cases:
         _require_runnable(case, plan)
     with ExitStack() as stack:
-        workers = []
-        for case in cases:
-            workers.append(Worker(case, plan))
-            stack.callback(workers[-1].close)
+        workers = [stack.enter_context(closing(Worker("device_bench.worker"))) for _ in cases]
+        for worker, case in zip(workers, cases, strict=True):
+            worker.send([str(case.path), case.accelerator, asdict(plan)])
         # They import their runtimes side by side, and must all be idle before any is timed.
         for done, worker in enumerate(workers):
             progress("Starting", done, len(workers))
-            worker.read(START_TIMEOUT_SECONDS)
-        return run_rounds(
-            this_machine(), cases, lambda index: workers[index].take_turn(), plan, progress
-        )
+            with suppress(MobileSodError):  # Its first turn then fails, and no other file's.
+                _answer(worker, cases[done], START_TIMEOUT_SECONDS)
+
+        def take_turn(index: int) -> Turn:
+            workers[index].send(None)
+            return Turn(**_answer(workers[index], cases[index], plan.deadline_seconds))
+
+        return run_rounds(this_machine(), cases, take_turn, plan, progress)
 
 
 def _require_runnable(case: Case, plan: Plan) -> None:
@@ -62,47 +73,12 @@ def _require_runnable(case: Case, plan: Plan) -> None:
         )
 
 
-class Worker:
-    def __init__(self, case: Case, plan: Plan) -> None:
-        self.case, self.plan = case, plan
-        arguments = [str(case.path), case.accelerator, json.dumps(asdict(plan))]
-        # It imports from where this process does, and not from the user's current folder (-P).
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "device_bench.worker", *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        )
-
-    def take_turn(self) -> Turn:
-        assert self.process.stdin
-        with suppress(BrokenPipeError):  # It has died, which reading reports.
-            os.write(self.process.stdin.fileno(), b"\n")
-        return Turn(**self.read(self.plan.deadline_seconds))
-
-    def read(self, timeout: float) -> dict[str, Any]:
-        assert self.process.stdout
-        watchdog = threading.Timer(timeout, self.process.kill)
-        watchdog.start()
-        try:
-            line = self.process.stdout.readline()
-            if not line.endswith(b"\n"):
-                raise self._stopped(timeout if watchdog.finished.wait(0.1) else None)
-        finally:
-            watchdog.cancel()
-        answer: dict[str, Any] = json.loads(line)
-        if "error" in answer:
-            raise MobileSodError(answer["error"])
-        return answer
-
-    def _stopped(self, timeout: float | None) -> MobileSodError:
-        if timeout:
-            return hung(self.case, timeout)
-        return MobileSodError(
-            f"The runtime crashed with {self.case} (exit status {self.process.wait()}). "
-            "--verbose shows its log."
-        )
-
-    def close(self) -> None:
-        with self.process:
-            self.process.kill()
+def _answer(worker: Worker, case: Case, timeout: float) -> Any:
+    try:
+        return worker.receive(timeout)
+    except WorkerStoppedError as stop:
+        if stop.timed_out:
+            raise hung(case, timeout) from None
+        raise MobileSodError(
+            f"The runtime crashed with {case} (exit status {stop.status}). --verbose shows its log."
+        ) from None

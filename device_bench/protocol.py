@@ -83,6 +83,9 @@ class Plan:
         plan = replace(self, **{key: value for key, value in settings.items() if value is not None})  # type: ignore[arg-type]
         if seconds is not None:
             plan = replace(plan, model_only=replace(plan.model_only, min_seconds=seconds))
+        times = plan.model_only.min_seconds, plan.cool_down_seconds, plan.timeout_seconds
+        if min(plan.rounds, plan.threads, plan.batch_size) < 1 or min(times) < 0:
+            raise MobileSodError("Rounds, threads and batch size start at 1, and times at 0.")
         if not plan.deadline_seconds + plan.cool_down_seconds <= LONGEST_TURN_SECONDS:
             raise MobileSodError("A turn, with its timeout and cool-down, may take a day at most.")
         return plan

@@ -9,6 +9,8 @@ from device_bench.results import Device, Measurement, Turn
 from mobile_sod.errors import MobileSodError
 from mobile_sod.support.progress import Progress
 
+INTERRUPTED = "The benchmark was interrupted."
+
 
 class DeviceLostError(MobileSodError):
     """No further case can run. Any other error ends only its own case."""
@@ -64,7 +66,7 @@ def run_rounds(
     except DeviceLostError as error:
         errors.append(str(error))
     except KeyboardInterrupt:
-        errors.append("The benchmark was interrupted.")
+        errors.append(INTERRUPTED)
 
     measurements = [
         Measurement(case, tuple(taken)) for case, taken in zip(cases, turns, strict=True) if taken

@@ -1,15 +1,12 @@
-"""The process that holds one model on the host. It answers each line of input with one of JSON."""
+"""The process that holds one model on the host."""
 
 import gc
-import json
-import os
-import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from device_bench import frame, machine
 from device_bench.protocol import Accelerator, Case, Loop, Plan, milliseconds
@@ -18,6 +15,7 @@ from mobile_sod.contract import Format, file_type
 from mobile_sod.errors import MobileSodError, needs_extra
 from mobile_sod.inference.predictor import Predictor
 from mobile_sod.runtimes import Runner, open_runner
+from mobile_sod.support.workers import serve
 from mobile_sod.weights import CHECKPOINT_SUFFIX
 
 
@@ -76,33 +74,25 @@ def _open(case: Case, plan: Plan) -> Runner:
     return PyTorchRunner(case.path, plan.threads, device, batch_size=plan.batch_size)
 
 
-def serve(case: Case, plan: Plan, answer: Callable[[object], None]) -> None:
-    gc.set_threshold(100_000)  # As in the command line, for quicker imports.
-    # Imported now, so that it is no part of the load time. Loading reports whatever is amiss.
-    with suppress(MobileSodError, ImportError):
-        import_module(f"mobile_sod.runtimes.{file_type(case.path).name}")
-    answer({})
-    model = None
-    for _ in sys.stdin:
-        try:
-            model = model or LoadedModel(case, plan)
-            answer(asdict(model.take_turn()))
-        except MobileSodError as error:
-            answer({"error": str(error)})
+class Responder:
+    """The first request names the case and the plan. Each later one asks for a turn."""
 
+    model: LoadedModel | None = None
 
-def main(path: str, accelerator: str, settings: str) -> None:
-    # The runtimes' native code prints too, so the answers get the real output to themselves.
-    answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    fields = json.loads(settings)
-    loops = {name: Loop(**fields[name]) for name in ("model_only", "whole_frame")}
-    serve(
-        Case(Path(path), Accelerator(accelerator)),
-        Plan(**fields | loops),
-        lambda content: print(json.dumps(content), file=answers, flush=True),
-    )
+    def __call__(self, request: Any) -> object:
+        if request is None:
+            self.model = self.model or LoadedModel(self.case, self.plan)
+            return asdict(self.model.take_turn())
+        path, accelerator, fields = request
+        loops = {name: Loop(**fields[name]) for name in ("model_only", "whole_frame")}
+        self.case: Case = Case(Path(path), Accelerator(accelerator))
+        self.plan: Plan = Plan(**fields | loops)
+        # Imported now, so that it is no part of the load time. Loading reports whatever is amiss.
+        with suppress(MobileSodError, ImportError):
+            import_module(f"mobile_sod.runtimes.{file_type(self.case.path).name}")
+        return None
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    gc.set_threshold(100_000)  # As in the command line, for quicker imports.
+    serve(Responder())

@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING
 from mobile_sod.errors import MobileSodError
 
 if TYPE_CHECKING:
+    from mobile_sod.api.bench import bench
+    from mobile_sod.api.convert import convert
+    from mobile_sod.api.inspect import inspect
+    from mobile_sod.api.parity import parity
     from mobile_sod.inference.predictor import Predictor
 
-__all__ = ["MobileSodError", "load"]
+__all__ = ["MobileSodError", "bench", "convert", "inspect", "load", "parity"]
 
 
-def load(model: str | PathLike[str] | None = None, *, threads: int = 1) -> "Predictor":
+def load(model: str | PathLike[str] | None = None, *, threads: int | None = None) -> "Predictor":
     """`model` is a shipped name, a checkpoint or an exported file. By default it is the shipped
-    int8 PocketSal, which needs no torch."""
+    int8 PocketSal, which needs no torch. It runs on one thread unless `threads` says more."""
     # Imported here so that `mobile-sod --help` does not wait for NumPy.
     from mobile_sod.inference.predictor import Predictor
     from mobile_sod.runtimes import open_runner

@@ -1,7 +1,9 @@
 """What every model file says about itself, so that a runner needs nothing beside it."""
 
 import json
-from dataclasses import asdict, dataclass
+import reprlib
+from collections.abc import Container
+from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 
@@ -10,6 +12,10 @@ from mobile_sod.errors import MobileSodError
 FORMAT_VERSION = 1
 METADATA_KEY = "mobile_sod"
 MAX_INPUT_SIZE = 4096
+MAX_THREADS = 256
+MAX_DESCRIPTION_BYTES = 65536
+FAILED_FOLDER = "failed"
+"""Where in its output folder `convert` keeps the files that must not ship."""
 
 
 class Format(StrEnum):
@@ -95,19 +101,38 @@ class Contract:
     @classmethod
     def from_json(cls, text: str | bytes | None, source: Path) -> "Contract":
         try:
-            fields = json.loads(text or "")
-            require_known_version(fields["format_version"], source)
-            return cls(**fields)
-        except (ValueError, TypeError, KeyError) as error:
+            if len(text or "") > MAX_DESCRIPTION_BYTES:
+                raise ValueError("too long")
+            values = json.loads(text or "")
+            require_known_version(values["format_version"], source)
+            contract = cls(**values)
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise MobileSodError(
                 f"{source} does not describe itself, so `mobile-sod convert` did not write it. "
                 "Convert its checkpoint again."
             ) from error
+        sides = range(1, MAX_INPUT_SIZE + 1)
+        allowed: dict[str, Container[object]] = {
+            "input_size": sides,
+            "mask_size": sides,
+            "layout": ("NHWC", "NCHW", "image"),
+            "precision": tuple(Precision),
+        }
+        for field in fields(cls):
+            value = getattr(contract, field.name)
+            if type(value) is not field.type or value not in allowed.get(field.name, [value]):
+                raise MobileSodError(
+                    f"{source} has a damaged description: its {field.name} cannot be "
+                    f"{reprlib.repr(value)}. Convert its checkpoint again."
+                )
+        return contract
 
 
-def require_known_version(version: int, source: Path) -> None:
+def require_known_version(version: object, source: Path) -> None:
+    if type(version) is not int or version < 1:
+        raise ValueError("its format version is not a positive integer")
     if version > FORMAT_VERSION:
         raise MobileSodError(
-            f"{source} has format version {version}, and this release reads up to "
+            f"{source} has format version {reprlib.repr(version)}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade mobile-sod."
         )

@@ -17,12 +17,17 @@ class Unverifiable(MobileSodError):  # noqa: N818
 @contextmanager
 def exit_on_error() -> Iterator[None]:
     """Around a program: end it with the message on one line, and no traceback."""
+    from mobile_sod.support.text import keep_output_printable
+
+    keep_output_printable()
     # Unwinding, as after Ctrl-C, stops the workers and removes the drafts.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
-    except MobileSodError as error:
+    except (MobileSodError, OSError) as error:
         sys.exit(f"Error: {' '.join(str(error).splitlines())}")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory for this.")
 
 
 @contextmanager
@@ -35,3 +40,8 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs the '{extra}' extra ({error.name} is missing). "
             f'In the mobile-sod checkout, run: pip install ".[{extra}]"'
         ) from error
+
+
+def cause_of(error: BaseException) -> str:
+    """A library's complaint, on one line."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

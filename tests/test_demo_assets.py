@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import mobile_sod
+from mobile_sod.support.files import write_report
 from mobile_sod.weights import DEFAULT_FILE
 from tests.scenes import scene
 
@@ -22,6 +23,7 @@ def give_android(source, into, *options):
 @pytest.fixture
 def earlier(tmp_path):
     (model := tmp_path / "assets" / "models" / "earlier.tflite").parent.mkdir(parents=True)
+    model.with_name("earlier.tflite.check").touch()
     return shutil.copyfile(DEFAULT_FILE, model)
 
 
@@ -58,4 +60,37 @@ def test_a_failure_keeps_the_earlier_models(tmp_path, earlier, folder, words):
     result = give_android(tmp_path / folder, earlier.parents[1])
     assert result.returncode == 1
     assert words in result.stderr.splitlines()[-1]
-    assert list(earlier.parent.iterdir()) == [earlier]
+    assert {each.name for each in earlier.parent.iterdir()} == {
+        earlier.name,
+        f"{earlier.name}.check",
+    }
+
+
+def test_only_our_own_files_change(earlier):
+    folder = earlier.parent
+    (folder / "more").mkdir()
+    theirs = [folder / name for name in ("notes.txt", "more/a", "b.tflite", "b.tflite.check")]
+    for path in [*theirs, clash := folder / DEFAULT_FILE.name]:
+        path.write_text("mine")
+    assert "--force" in give_android(DEFAULT_FILE.parent, folder.parent).stderr
+    assert clash.read_text() == "mine"
+    assert give_android(DEFAULT_FILE.parent, folder.parent, "--force").returncode == 0
+    assert [path.read_text() for path in theirs] == ["mine"] * 4
+    assert not earlier.exists()
+
+
+def test_a_file_that_failed_parity_is_never_bundled(tmp_path):
+    (apart := tmp_path / "build" / "failed").mkdir(parents=True)
+    for path in (apart / "a.tflite", apart.parent / "old.tflite", apart.parent / "good.tflite"):
+        shutil.copyfile(DEFAULT_FILE, path)
+    write_report(apart.parent / "report.json", [{"file": "old.tflite", "status": "failed"}])
+    assert "passed parity" in give_android(apart, tmp_path).stderr
+    give_android(apart.parent, tmp_path)
+    assert [each.name for each in tmp_path.glob("models/*.tflite")] == ["good.tflite"]
+
+
+def test_two_checkpoints_are_never_bundled_under_one_name(tmp_path):
+    fingerprint = mobile_sod.load().runner.contract.checkpoint.encode()
+    shutil.copy(DEFAULT_FILE, tmp_path)
+    (tmp_path / "b.tflite").write_bytes(DEFAULT_FILE.read_bytes().replace(fingerprint, b"0" * 16))
+    assert "different pocketsal checkpoints" in give_android(tmp_path, tmp_path).stderr

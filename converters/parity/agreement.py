@@ -12,6 +12,10 @@ from mobile_sod.contract import Precision
 from mobile_sod.runtimes.runner import Mask
 
 SURE_BY = 0.15
+SPECK_SHARE = 0.002
+"""One picture's IoU counts against a file only if this share of its pixels is surely wrong."""
+LOST_IOU, LOST_SHARE = 0.5, 0.01
+"""Rounding can tip a model to another object. It may do so on one picture, or this share."""
 BEST_PSNR = 100.0
 """Stands for identical masks, because JSON has no infinity."""
 
@@ -21,11 +25,17 @@ class Thresholds:
     sure_iou: float
     mean_error: float
     centroid_shift: float
+    worst_sure_iou: float
+    depth_gain: float
 
 
 THRESHOLDS = {
-    Precision.FLOAT: Thresholds(sure_iou=0.998, mean_error=0.002, centroid_shift=0.002),
-    Precision.INT8: Thresholds(sure_iou=0.97, mean_error=0.015, centroid_shift=0.015),
+    Precision.FLOAT: Thresholds(
+        sure_iou=0.998, mean_error=0.002, centroid_shift=0.002, worst_sure_iou=0.95, depth_gain=0.8
+    ),
+    Precision.INT8: Thresholds(
+        sure_iou=0.97, mean_error=0.015, centroid_shift=0.015, worst_sure_iou=0.1, depth_gain=0.5
+    ),
 }
 
 
@@ -42,6 +52,9 @@ class Difference:
     centroid_shift: float
     """As a share of the mask's side."""
     lost_all_contrast: bool
+    beyond_specks: bool
+    contrast: float
+    """The reference's mean distance from one flat value, or 1 if it is sure of an object."""
 
     @classmethod
     def between(cls, reference: Mask, candidate: Mask) -> "Difference":
@@ -50,6 +63,7 @@ class Difference:
         error = np.abs(reference - candidate)
         expected, found = reference >= 0.5, candidate >= 0.5
         sure = np.abs(reference - 0.5) >= SURE_BY
+        divided = (sure & expected).any() and (sure & ~expected).any()
         anything = (expected | found).any()
         shift = math.dist(_centroid(reference), _centroid(candidate)) if anything else 0.0
         return cls(
@@ -60,6 +74,8 @@ class Difference:
             squared_error=float(np.square(error).mean()),
             centroid_shift=shift,
             lost_all_contrast=bool(np.ptp(candidate) == 0 and np.ptp(reference) > 2 / 255),
+            beyond_specks=bool(((expected != found) & sure).mean() > SPECK_SHARE),
+            contrast=1.0 if divided else float(np.abs(reference - reference.mean()).mean()),
         )
 
 
@@ -74,6 +90,32 @@ def _centroid(mask: Mask) -> list[float]:
 
 
 @dataclass(frozen=True)
+class Criterion:
+    """A figure that decides whether a file passes."""
+
+    name: str
+    value: float
+    limit: float
+    at_least: bool
+
+    @property
+    def met(self) -> bool:
+        return self.value >= self.limit if self.at_least else self.value <= self.limit
+
+    @property
+    def figure(self) -> str:
+        """Rounded towards failure, so that it never seems to meet a limit that it misses."""
+        if isinstance(self.value, int):
+            return str(self.value)
+        rounded = (math.floor if self.at_least else math.ceil)(round(self.value * 1e4, 6))
+        return f"{rounded / 1e4:.4f}"
+
+    @property
+    def demand(self) -> str:
+        return f"at {'least' if self.at_least else 'most'} {self.limit}"
+
+
+@dataclass(frozen=True)
 class Agreement:
     images: int
     mean_iou: float
@@ -85,10 +127,14 @@ class Agreement:
     centroid_shift: float
     constant: bool
     """Every mask is one flat value, where the reference's are not."""
+    worst_sure_iou: float
+    lost_pictures: int
+    contrast: float
 
     @classmethod
     def over(cls, differences: Sequence[Difference]) -> "Agreement":
         squared_error = fmean(each.squared_error for each in differences)
+        notable = [each.sure_iou for each in differences if each.beyond_specks]
         return cls(
             images=len(differences),
             mean_iou=fmean(each.iou for each in differences),
@@ -99,21 +145,37 @@ class Agreement:
             psnr=-10 * math.log10(max(squared_error, 10 ** (-BEST_PSNR / 10))),
             centroid_shift=fmean(each.centroid_shift for each in differences),
             constant=all(each.lost_all_contrast for each in differences),
+            worst_sure_iou=min(notable, default=1.0),
+            lost_pictures=sum(iou < LOST_IOU for iou in notable),
+            contrast=max(each.contrast for each in differences),
         )
+
+    def criteria(self, precision: str) -> list[Criterion]:
+        limit = THRESHOLDS[Precision(precision)]
+        may_lose = max(1, int(LOST_SHARE * self.images))
+        return [
+            Criterion("IoU on sure pixels", self.sure_iou, limit.sure_iou, at_least=True),
+            Criterion(
+                "the worst picture's IoU", self.worst_sure_iou, limit.worst_sure_iou, at_least=True
+            ),
+            Criterion(
+                "the count of pictures below half IoU", self.lost_pictures, may_lose, at_least=False
+            ),
+            Criterion("mean error", self.mean_error, limit.mean_error, at_least=False),
+            Criterion("centroid shift", self.centroid_shift, limit.centroid_shift, at_least=False),
+        ]
 
     def failures(self, precision: str) -> list[str]:
         """Empty if a file of this precision passes."""
-        limit = THRESHOLDS[Precision(precision)]
-        reasons = ["its output is constant"] if self.constant else []
-        if self.sure_iou < limit.sure_iou:
-            reasons.append(f"IoU on sure pixels {self.sure_iou:.4f} is below {limit.sure_iou}")
-        if self.mean_error > limit.mean_error:
-            reasons.append(f"mean error {self.mean_error:.4f} is above {limit.mean_error}")
-        if self.centroid_shift > limit.centroid_shift:
-            reasons.append(
-                f"centroids move by {self.centroid_shift:.4f}, above {limit.centroid_shift}"
-            )
-        return reasons
+        return ["its output is constant"] * self.constant + [
+            f"{each.name} is {each.figure}, and must be {each.demand}"
+            for each in self.criteria(precision)
+            if not each.met
+        ]
+
+    def is_vacuous(self, precision: str) -> bool:
+        """A file that gave flat masks would have passed as well."""
+        return self.contrast <= THRESHOLDS[Precision(precision)].mean_error
 
 
 def compare_masks(reference: Sequence[Mask], candidate: Sequence[Mask]) -> Agreement:

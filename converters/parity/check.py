@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from converters.inputs import frame_of
-from converters.parity.agreement import Agreement, Difference
+from converters.parity.agreement import Agreement, Criterion, Difference
 from converters.parity.departure import Departure, first_departure
+from converters.parity.depth import PROBE_PICTURES, DepthProbes, DepthResponse
 from mobile_sod.data.datasets import Sample
 from mobile_sod.data.masks import label_of
 from mobile_sod.errors import MobileSodError, Unverifiable
@@ -43,24 +44,35 @@ class Comparison:
 class Verdict:
     file: Path
     unverified: str | None = None
-    """Why the file could not be run here. It then neither passes nor fails."""
+    """Why the file could not be judged here. It then neither passes nor fails."""
+    precision: str | None = None
     runtime: str | None = None
     emulated: bool = False
     reference_runtime: str | None = None
     agreement: Agreement | None = None
+    depth_response: DepthResponse | None = None
+    """None where the reference barely heeds depth."""
     failures: tuple[str, ...] = ()
     scores: Scores | None = None
     reference_scores: Scores | None = None
     departure: Departure | None = None
-    worst: tuple[Comparison, ...] = ()
+    worst: tuple[Comparison, ...] = field(default=(), repr=False)
 
     @property
     def status(self) -> str:
-        return "unverified" if self.unverified else "failed" if self.failures else "passed"
+        return "failed" if self.failures else "unverified" if self.unverified else "passed"
 
     @property
     def result(self) -> str:
         return f"{self.status} (emulated)" if self.emulated else self.status
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        return self.agreement.criteria(self.precision) if self.agreement and self.precision else []
+
+    @property
+    def explanation(self) -> str:
+        return f"{'; '.join(self.failures).rstrip('.')}. {self.departure or ''}".strip()
 
     @property
     def score_changes(self) -> dict[str, float]:
@@ -75,6 +87,7 @@ class Verdict:
             "scores": self.scores,
             "reference_scores": self.reference_scores,
             "departure": self.departure,
+            "depth_response": self.depth_response,
         }
         return {
             "file": self.file.name,
@@ -99,12 +112,18 @@ class _Candidate:
     differences: list[Difference] = field(default_factory=list)
     worst: list[Comparison] = field(default_factory=list)
     tally: Tally | None = None
+    error: MobileSodError | None = None
 
-    def add(self, comparison: Comparison) -> None:
+    def add(self, comparison: Comparison | MobileSodError) -> None:
+        if isinstance(comparison, MobileSodError):
+            self.error = self.error or comparison
+            return
         self.differences.append(comparison.difference)
         self.tally = add_tallies(self.tally, comparison.tally)
         self.worst = heapq.nsmallest(
-            WORST_KEPT, [*self.worst, comparison], key=lambda each: each.difference.iou
+            WORST_KEPT,
+            [*self.worst, comparison],
+            key=lambda each: (each.difference.sure_iou, each.difference.iou),
         )
 
 
@@ -120,14 +139,31 @@ def check_files(
     for file in files:
         try:
             runner = open_runner(file)
-        except Unverifiable as error:
-            verdicts[file] = Verdict(file, unverified=str(error))
+        except MobileSodError as error:
+            verdicts[file] = _not_run(file, error)
         else:
             groups.setdefault(_reference_of(runner, reference), {})[file] = runner
     for checkpoint, runners in groups.items():
         found = _compare(PyTorchRunner(checkpoint), list(runners.values()), samples, progress)
         verdicts |= zip(runners, found, strict=True)
     return [verdicts[file] for file in files]
+
+
+def require_passed(verdicts: Sequence[Verdict]) -> None:
+    problems = [each.explanation for each in verdicts if each.failures and not each.agreement]
+    if failed := [each.file.name for each in verdicts if each.failures and each.agreement]:
+        problems.append(
+            f"Not matching the float model, and not fit to ship: {', '.join(failed)}. "
+            "For int8, `mobile-sod quantize` narrows the gap."
+        )
+    if problems:
+        raise MobileSodError(" ".join(problems))
+
+
+def _not_run(file: Path, error: MobileSodError) -> Verdict:
+    if isinstance(error, Unverifiable):
+        return Verdict(file, unverified=str(error))
+    return Verdict(file, failures=(str(error),))
 
 
 def _reference_of(runner: Runner, given: ModelName | None) -> Path:
@@ -151,25 +187,38 @@ def _compare(
                 f"{reference.path.name} is {reference.contract.checkpoint}. "
                 "Name the right one with --reference."
             )
+        sides = [
+            (each.contract.input_size, each.contract.mask_size) for each in (runner, reference)
+        ]
+        if sides[0] != sides[1]:
+            raise MobileSodError(
+                f"{runner.path} has an input and a mask of {sides[0]} pixels, but "
+                f"{reference.path.name} of {sides[1]}. Convert its checkpoint again."
+            )
     candidates = [_Candidate(runner) for runner in runners]
     reference_tally = None
+    probed: list[tuple[Pixels, Mask]] = []
     # Each picture has a thread, so torch needs none of its own.
     with torch_threads(1):
         outcomes = map_in_order(partial(_compare_picture, reference, runners), samples)
         for done, outcome in enumerate(outcomes, 1):
             if isinstance(outcome, MobileSodError):
                 raise outcome
-            tally, comparisons = outcome
+            picture, tally, comparisons = outcome
+            probed = heapq.nlargest(
+                PROBE_PICTURES, [*probed, picture], key=lambda each: each[1].std()
+            )
             reference_tally = add_tallies(reference_tally, tally)
             for candidate, comparison in zip(candidates, comparisons, strict=True):
                 candidate.add(comparison)
             progress(f"Comparing with {reference.contract.model}", done, len(samples))
-    return [_verdict(candidate, reference, reference_tally) for candidate in candidates]
+    probes = DepthProbes(reference, probed)
+    return [_verdict(candidate, reference, reference_tally, probes) for candidate in candidates]
 
 
 def _compare_picture(
     reference: PyTorchRunner, runners: Sequence[Runner], sample: Sample
-) -> tuple[Tally | None, list[Comparison]]:
+) -> tuple[tuple[Pixels, Mask], Tally | None, list[Comparison | MobileSodError]]:
     frame = frame_of(sample, reference.checkpoint.config)
     photo, image, depth = frame.photo, frame.image, frame.depth
     expected = reference.run(image, depth)
@@ -178,38 +227,52 @@ def _compare_picture(
     def score(mask: Mask) -> Tally | None:
         return None if label is None else score_picture(to_grey_levels(mask), label)
 
-    comparisons = []
-    for runner in runners:
-        found = runner.run(image, depth)
-        if found.shape != expected.shape:
-            raise MobileSodError(
-                f"{runner.path} gives a mask of {found.shape}, not {expected.shape}. "
-                "Convert its checkpoint again."
-            )
+    def compare(runner: Runner) -> Comparison | MobileSodError:
+        try:
+            found = runner.run(image, depth)
+        except MobileSodError as error:
+            return error.with_traceback(None)
         difference = Difference.between(expected, found)
-        comparisons.append(
-            Comparison(sample.photo, image, depth, expected, found, difference, score(found))
-        )
-    return score(expected), comparisons
+        return Comparison(sample.photo, image, depth, expected, found, difference, score(found))
+
+    return (image, expected), score(expected), list(map(compare, runners))
 
 
 def _verdict(
-    candidate: _Candidate, reference: PyTorchRunner, reference_tally: Tally | None
+    candidate: _Candidate,
+    reference: PyTorchRunner,
+    reference_tally: Tally | None,
+    probes: DepthProbes,
 ) -> Verdict:
-    runner, agreement = candidate.runner, Agreement.over(candidate.differences)
+    runner, precision = candidate.runner, candidate.runner.contract.precision
+    if candidate.error:
+        return _not_run(runner.path, candidate.error)
+    agreement, response = Agreement.over(candidate.differences), probes.response(runner)
+    mismatches = agreement.failures(precision)
     verdict = Verdict(
         runner.path,
+        precision=precision,
         runtime=runner.runtime,
         emulated=runner.emulated,
         reference_runtime=reference.runtime,
         agreement=agreement,
-        failures=tuple(agreement.failures(runner.contract.precision)),
+        depth_response=response,
+        failures=(*mismatches, *(response.failures(precision) if response else ())),
         scores=candidate.tally.scores() if candidate.tally else None,
         reference_scores=reference_tally.scores() if reference_tally else None,
         worst=tuple(candidate.worst),
     )
-    if not verdict.failures:
-        return verdict
-    worst = candidate.worst[0]
-    departure = first_departure(reference.checkpoint, runner, worst.image, worst.depth)
-    return replace(verdict, departure=departure)
+    if mismatches:
+        worst = candidate.worst[0]
+        try:
+            departure = first_departure(reference.checkpoint, runner, worst.image, worst.depth)
+        except (LookupError, MobileSodError, RuntimeError, ValueError):
+            departure = None  # The verdict stands without a layer to blame.
+        return replace(verdict, departure=departure)
+    if not verdict.failures and agreement.is_vacuous(precision):
+        return replace(
+            verdict,
+            unverified=f"For {runner.path}, nothing was compared: the float model finds no object "
+            "in any of these pictures. Give --data with photos in which it does.",
+        )
+    return verdict

@@ -13,8 +13,8 @@ from converters.inputs import as_tensors, model_inputs
 from converters.quantization.grid import STEPS
 from converters.quantization.sites import find_sites, runnable_ranges
 from converters.rewrites import deployable
-from mobile_sod.data.datasets import data_set_names
-from mobile_sod.data.samples import photos_from
+from mobile_sod.data.datasets import Sample, data_set_names
+from mobile_sod.data.samples import photos_from, spread
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.support.progress import Progress, silent
 
@@ -24,10 +24,17 @@ Examples = Sequence[tuple[Tensor, Tensor]]
 
 
 def calibrated(
-    checkpoint: Checkpoint, folders: Sequence[Path], progress: Progress = silent
+    checkpoint: Checkpoint,
+    folders: Sequence[Path],
+    progress: Progress = silent,
+    *,
+    samples: Sequence[Sample] = (),
 ) -> Checkpoint:
-    """The same weights, with ranges measured on the pictures in `folders`. They need no masks."""
-    samples = photos_from(folders, CALIBRATION_PICTURES)
+    """The same weights, with ranges measured on the pictures in `folders`. They need no masks.
+
+    `samples` narrows them to those.
+    """
+    samples = spread(samples, CALIBRATION_PICTURES) or photos_from(folders, CALIBRATION_PICTURES)
     inputs = []
     for index, sample in enumerate(samples):
         image, depth = model_inputs(sample, checkpoint.config)

@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 from PIL import Image
 
-from converters.parity.agreement import THRESHOLDS
 from converters.parity.check import Comparison
 from converters.report.summary import HEADINGS, Conversion, Converted
 from mobile_sod.frames.levels import to_grey_levels
@@ -27,7 +26,6 @@ def write_page(conversion: Conversion, target: Path) -> None:
     page = templates.get_template("page.html").render(
         conversion=conversion,
         headings=HEADINGS,
-        thresholds=THRESHOLDS,
         charts=_charts(conversion.files),
         thumbnails=_thumbnails,
         gain=DIFFERENCE_GAIN,
@@ -42,9 +40,9 @@ def _charts(files: Sequence[Converted]) -> str | None:
     for each in files:
         verdict, timing = each.verdict, each.timing
         if timing and verdict.agreement:
-            accuracy = verdict.scores.s_measure if verdict.scores else verdict.agreement.mean_iou
+            accuracy = verdict.scores.s_measure if verdict.scores else verdict.agreement.sure_iou
             trade_off.plot(timing.p50_ms, accuracy, "o", label=verdict.file.name)
-            trade_off.set_ylabel("S-measure" if verdict.scores else "Mean IoU with the float model")
+            trade_off.set_ylabel("S-measure" if verdict.scores else "Sure IoU with the float model")
             spread.ecdf(timing.samples_ms)
     if not trade_off.lines:
         return None

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from converters.audit import Audit
 from converters.lowering import Export
-from converters.parity.check import Verdict
+from converters.parity.check import Verdict, require_passed
+from mobile_sod.contract import FAILED_FOLDER, Format, Precision
 from mobile_sod.support.files import write_report
 
-HEADINGS = ("File", "Size", "Result", "Mean IoU", "Delegated", "Host p50")
+HEADINGS = ("File", "Size", "Result", "Sure IoU (needed)", "Delegated", "Host p50")
+BEST_FIRST = {
+    "android": (Format.LITERT, Format.EXECUTORCH),
+    "ios": (Format.COREML, Format.EXECUTORCH),
+}
+PHONES = {"android": "Android", "ios": "iOS"}
 
 
 class Timing(Protocol):
@@ -26,41 +32,62 @@ class Timing(Protocol):
 class Converted:
     export: Export
     verdict: Verdict
-    audit: Audit
+    audit: Audit | None
     timing: Timing | None
     """None where this computer cannot run the file itself."""
+    untimed: str | None = None
+    """Why a file that ran could not be timed."""
+    written: bool = False
+
+    @property
+    def path(self) -> Path | None:
+        return self.verdict.file if self.written else None
+
+    @property
+    def status(self) -> str:
+        return self.verdict.status
+
+    @property
+    def name(self) -> str:
+        """Within the output folder."""
+        apart = f"{FAILED_FOLDER}/" if self.written and self.verdict.failures else ""
+        return apart + self.verdict.file.name
 
     @property
     def cells(self) -> list[str]:
         """Under HEADINGS, in the terminal and on the page alike."""
         verdict, audit = self.verdict, self.audit
         delegated = "-"
-        if audit.delegated is not None:
+        if audit and audit.delegated is not None:
             pieces = "1 piece" if audit.partitions == 1 else f"{audit.partitions} pieces"
             delegated = f"{audit.delegated}/{audit.total - audit.at_ends}, {pieces}"
             if audit.at_ends:
                 delegated += f", {audit.at_ends} casts outside"
         return [
-            verdict.file.name,
-            f"{audit.size_bytes / 1e6:.2f} MB",
-            verdict.result,
-            f"{verdict.agreement.mean_iou:.4f}" if verdict.agreement else "-",
+            self.name,
+            f"{audit.size_bytes / 1e6:.2f} MB" if audit else "-",
+            verdict.result if self.written else "not written",
+            next((f"{each.figure} ({each.limit})" for each in verdict.criteria), "-"),
             delegated,
             f"{self.timing.p50_ms:.2f} ms" if self.timing else "-",
         ]
 
     def as_json(self) -> dict[str, Any]:
+        audit = self.audit
         return self.verdict.as_json() | {
+            "file": self.name,
+            "written": self.written,
             "format": self.export.format,
             "precision": self.export.precision,
-            "size_bytes": self.audit.size_bytes,
-            "operators": self.audit.total,
-            "delegated": self.audit.delegated,
-            "casts_at_ends": self.audit.at_ends,
-            "partitions": self.audit.partitions,
-            "findings": self.audit.findings,
+            "size_bytes": audit and audit.size_bytes,
+            "operators": audit and audit.total,
+            "delegated": audit and audit.delegated,
+            "casts_at_ends": audit and audit.at_ends,
+            "partitions": audit and audit.partitions,
+            "findings": audit.findings if audit else (),
             "p50_ms": self.timing and self.timing.p50_ms,
             "p90_ms": self.timing and self.timing.p90_ms,
+            "untimed": self.untimed,
         }
 
 
@@ -70,7 +97,54 @@ class Conversion:
     checkpoint: str
     host: str
     files: Sequence[Converted]
+    strays: Sequence[Path] = ()
+    """Files of this name in the folder that came from another checkpoint."""
+    headings: ClassVar = HEADINGS
+
+    @property
+    def passed(self) -> bool:
+        """No file failed. Some may be unverified."""
+        return not any(each.verdict.failures for each in self.files)
+
+    def require_success(self) -> None:
+        require_passed([each.verdict for each in self.files])
+
+    def to_ship(self, phone: str) -> Converted | None:
+        """Of the files that passed, the best for `android` or `ios`: its own format, then int8."""
+        formats = BEST_FIRST[phone]
+        return min(
+            (
+                each
+                for each in self.files
+                if each.status == "passed" and each.export.format in formats
+            ),
+            key=lambda each: (
+                formats.index(each.export.format),
+                each.export.precision != Precision.INT8,
+            ),
+            default=None,
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """Which files to ship, and what else a reader must know."""
+        notes = [
+            f"For {title}, ship {best.name}"
+            + (", which was checked only in emulation." if best.verdict.emulated else ".")
+            for phone, title in PHONES.items()
+            if (best := self.to_ship(phone))
+        ] or ["No file has passed, so there is none to ship yet."]
+        notes += (
+            f"{each.name} was not timed. {each.untimed}" for each in self.files if each.untimed
+        )
+        return notes + [f"{each.name} is still from another checkpoint." for each in self.strays]
 
     def write_json(self, target: Path) -> None:
-        entries = (each.as_json() for each in self.files)
-        write_report(target, entries, model=self.model, checkpoint=self.checkpoint, host=self.host)
+        write_report(
+            target,
+            (each.as_json() for each in self.files),
+            model=self.model,
+            checkpoint=self.checkpoint,
+            host=self.host,
+            ship={phone: best.name if (best := self.to_ship(phone)) else None for phone in PHONES},
+        )

@@ -3,11 +3,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from device_bench.protocol import QUICK, SUSTAINED, Accelerator, Platform
+import mobile_sod
+from device_bench.protocol import Accelerator, Platform
 from mobile_sod.cli import options
-from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.support.guard import Guard
-from mobile_sod.weights import locate
+from mobile_sod.cli.terminal import print_table, showing_progress
 
 
 def bench(
@@ -69,20 +68,25 @@ def bench(
         print_table(["Device", "Name", "State"], rows)
         return
 
-    paths = [locate(file) for file in files] if files else [locate(None)]
-    plan = (SUSTAINED if sustained else QUICK).changed(
-        threads=threads,
-        batch_size=batch_size,
-        rounds=rounds,
-        seconds=seconds,
-        cool_down_seconds=cool_down,
-        timeout_seconds=timeout,
-    )
-    others = [Path(each) for each in (benchmark_model, reference) if each]
-    Guard([*paths, *others]).check_named(json_file)
-    target = choice.Target(on, device, accelerator or (), benchmark_model, reference)
-    with working(verbose=verbose) as progress:
-        outcome = choice.measure(paths, target, plan, progress)
+    with showing_progress() as progress:
+        outcome = mobile_sod.bench(
+            files or (),
+            on=on,
+            device=device,
+            accelerator=accelerator or (),
+            threads=threads,
+            batch_size=batch_size,
+            sustained=sustained,
+            rounds=rounds,
+            seconds=seconds,
+            cool_down=cool_down,
+            timeout=timeout,
+            benchmark_model=benchmark_model,
+            reference=reference,
+            json_file=json_file,
+            progress=progress,
+            verbose=verbose,
+        )
 
     if outcome.measurements:
         print_table(*report.summary_table(outcome))
@@ -90,6 +94,4 @@ def bench(
             print()
             print_table(*report.timeline_table(outcome))
         print("", *report.notes(outcome), sep="\n")
-        if json_file:
-            report.write_json(json_file, outcome)
     outcome.require_success()

@@ -3,13 +3,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import mobile_sod
 from mobile_sod.cli import options
-from mobile_sod.cli.parity import conclude
-from mobile_sod.cli.terminal import print_table, working
+from mobile_sod.cli.parity import explain
+from mobile_sod.cli.terminal import print_table, showing_progress
 from mobile_sod.contract import Delegate, Format, Precision
-from mobile_sod.errors import needs_extra
-from mobile_sod.support.guard import Guard
-from mobile_sod.weights import DEFAULT_MODEL, locate
+from mobile_sod.weights import DEFAULT_MODEL
 
 
 def convert(
@@ -35,23 +34,19 @@ def convert(
     verbose: options.Verbose = False,
 ) -> None:
     """Write a checkpoint as LiteRT, ExecuTorch and Core ML files, and check each against it."""
-    report, page = out / "report.json", out / "report.html"
-    Guard([locate(model), data], force=force).check_derived(report, page)
-    with working(verbose=verbose) as progress:
-        with needs_extra(to[0] if to else "all", "Converting"):
-            from converters import pipeline
-            from converters.lowering import choose_exports
-            from converters.report.page import write_page
-            from converters.report.summary import HEADINGS
-            from device_bench.host import measure_files
-            from device_bench.machine import this_machine
-
-        exports = choose_exports(to or (), precision or (), delegate or ())
-        conversion = pipeline.convert(
-            model, exports, out, measure_files, str(this_machine()), data, progress
+    with showing_progress() as progress:
+        conversion = mobile_sod.convert(
+            model,
+            out=out,
+            to=to or (),
+            precision=precision or (),
+            delegate=delegate or (),
+            data=data,
+            force=force,
+            progress=progress,
+            verbose=verbose,
         )
-        conversion.write_json(report)
-        write_page(conversion, page)
-    print_table(HEADINGS, (each.cells for each in conversion.files))
-    print(f"Wrote these to {out}, with {page.name} and {report.name}.")
-    conclude([each.verdict for each in conversion.files])
+    print_table(conversion.headings, (each.cells for each in conversion.files))
+    print(f"Wrote to {out}, with report.html and report.json.", *conversion.notes, sep="\n")
+    explain([each.verdict for each in conversion.files])
+    conversion.require_success()

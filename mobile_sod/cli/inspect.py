@@ -1,12 +1,10 @@
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+import mobile_sod
 from mobile_sod.cli.options import MODEL_HELP, JsonFile, Verbose
-from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.support.files import write_report
-from mobile_sod.support.guard import Guard
+from mobile_sod.cli.terminal import print_table
 from mobile_sod.weights import locate
 
 if TYPE_CHECKING:
@@ -19,16 +17,10 @@ def inspect(
     verbose: Verbose = False,
 ) -> None:
     """Show a model's contract and operators, and what would keep it off an accelerator."""
-    from converters.audit import audit, listing
+    from converters.audit import listing
 
-    path = locate(model)
-    Guard([path]).check_named(json_file)
-    with working(verbose=verbose):
-        result = audit(path)
-    if json_file:
-        write_report(json_file, [{"file": str(path), **asdict(result)}])
-
-    print_table(["File", str(path)], _summary(result))
+    result = mobile_sod.inspect(model, json_file=json_file, verbose=verbose)
+    print_table(["File", str(locate(model))], _summary(result))
     print()
     print_table(["Operator", "Count"], ([name, str(n)] for name, n in result.operators.items()))
     if result.accelerators:

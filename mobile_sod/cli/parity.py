@@ -4,12 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+import mobile_sod
 from mobile_sod.cli import options
-from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.errors import MobileSodError, needs_extra
-from mobile_sod.support.files import write_report
-from mobile_sod.support.guard import Guard
-from mobile_sod.weights import locate
+from mobile_sod.cli.terminal import print_table, showing_progress
+from mobile_sod.errors import MobileSodError
 
 if TYPE_CHECKING:
     from converters.parity.check import Verdict
@@ -18,6 +16,7 @@ COLUMNS = {
     "Mean IoU": "{0.mean_iou:.4f}",
     "Worst IoU": "{0.worst_iou:.4f}",
     "Sure IoU": "{0.sure_iou:.4f}",
+    "Worst sure IoU": "{0.worst_sure_iou:.4f}",
     "Mean error": "{0.mean_error:.5f}",
     "Max error": "{0.max_error:.3f}",
     "PSNR": "{0.psnr:.1f}",
@@ -39,16 +38,17 @@ def parity(
     verbose: options.Verbose = False,
 ) -> None:
     """Check on real photos that exported files give their float checkpoint's masks."""
-    with working(verbose=verbose) as progress:
-        with needs_extra("parity", "Parity"):
-            from converters.parity.check import check_files
-            from mobile_sod.data.samples import bundled_samples, photos_from
-            from mobile_sod.evaluation.scores import HEADINGS
-
-        samples = photos_from([data]) if data else bundled_samples()
-        pictures = [path for sample in samples for path in sample.files]
-        Guard([*files, locate(reference), data, *pictures]).check_named(json_file)
-        verdicts = check_files(files, samples, reference, progress)
+    with showing_progress() as progress:
+        verdicts = mobile_sod.parity(
+            files,
+            reference=reference,
+            data=data,
+            json_file=json_file,
+            progress=progress,
+            verbose=verbose,
+        )
+    from converters.parity.check import require_passed
+    from mobile_sod.evaluation.scores import HEADINGS
 
     print_table(
         ["File", "Result", *COLUMNS],
@@ -67,15 +67,16 @@ def parity(
                 for each in scored
             ),
         )
-    if json_file:
-        write_report(json_file, (each.as_json() for each in verdicts))
-    conclude(verdicts)
+    explain(verdicts)
+    require_passed(verdicts)
     if not any(each.agreement for each in verdicts):
         raise MobileSodError("None of these files can run here, so nothing was checked.")
+    if blind := [each.unverified for each in verdicts if each.agreement and each.unverified]:
+        raise MobileSodError(blind[0])
 
 
-def conclude(verdicts: Sequence["Verdict"]) -> None:
-    """Say what was compared and what went wrong, and fail if any file did."""
+def explain(verdicts: Sequence["Verdict"]) -> None:
+    """Say what was compared, and what went wrong."""
     if checked := next((each for each in verdicts if each.agreement), None):
         assert checked.agreement
         print(f"Compared on {checked.agreement.images} pictures with {checked.reference_runtime}.")
@@ -83,9 +84,4 @@ def conclude(verdicts: Sequence["Verdict"]) -> None:
         if each.unverified:
             print(f"Unverified: {each.unverified}")
         if each.failures:
-            print(f"{each.file.name}: {'; '.join(each.failures)}. {each.departure or ''}".strip())
-    if failed := [each.file.name for each in verdicts if each.failures]:
-        raise MobileSodError(
-            f"Not matching the float model, and not fit to ship: {', '.join(failed)}. "
-            "For int8, `mobile-sod quantize` narrows the gap."
-        )
+            print(f"{each.file.name}: {each.explanation}")

@@ -4,12 +4,13 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import timedelta
 from typing import TextIO
 
 from mobile_sod.support.logs import output_to
 from mobile_sod.support.progress import Progress
+from mobile_sod.support.text import printable
 
 SECONDS_BETWEEN_LINES = 30
 
@@ -17,11 +18,20 @@ SECONDS_BETWEEN_LINES = 30
 @contextmanager
 def working(*, verbose: bool = False) -> Iterator[Progress]:
     """Show a job's progress on standard error, and nothing else unless `verbose`."""
+    with showing_progress() as progress, nullcontext() if verbose else output_to():
+        yield progress
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
     with ExitStack() as stack:
         screen = stack.enter_context(os.fdopen(os.dup(2), "w", errors="replace"))
-        if not verbose:
-            stack.enter_context(output_to())
-        yield stack.enter_context(_bar(screen)) if screen.isatty() else _Lines(screen)
+        show = stack.enter_context(_bar(screen)) if screen.isatty() else _Lines(screen)
+
+        def progress(task: str, done: int, total: int, note: str = "") -> None:
+            show(printable(task), done, total, printable(note))
+
+        yield progress
 
 
 @contextmanager
@@ -77,8 +87,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    columns = (Column(Text(heading), overflow="fold") for heading in headings)
+    columns = (Column(Text(printable(heading)), overflow="fold") for heading in headings)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
-        table.add_row(*map(Text, row))
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 240, color_system=None).print(table)

@@ -65,6 +65,18 @@ class CoreMLRunner(Runner):
         super().__init__(
             path, contract, f"{runtime}, coremltools {ct.__version__}", emulated=emulated
         )
+        images = {
+            each.name: each.type.imageType
+            for each in (*spec.description.input, *spec.description.output)
+        }
+        planes = {"image": 3, "depth": 1, "mask": 1}
+        self._require_shapes(
+            *(
+                (1, planes[name], images[name].height, images[name].width)
+                for name in planes
+                if name in images
+            )
+        )
 
     def feed(self, image: Pixels, depth: Pixels) -> None:
         self._inputs = {"image": Image.fromarray(image), "depth": Image.fromarray(depth)}

@@ -1,7 +1,10 @@
 """Run a .pte file on the CPU, through XNNPACK."""
 
+import gc
+import threading
 from importlib.metadata import version
 from pathlib import Path
+from weakref import WeakSet
 
 import torch
 
@@ -9,18 +12,18 @@ import torch
 from executorch.extension.pybindings import _C as runtime  # noqa: N811
 
 from mobile_sod.contract import METADATA_KEY, Contract
-from mobile_sod.errors import Unverifiable
+from mobile_sod.errors import MobileSodError, Unverifiable
 from mobile_sod.runtimes.runner import Mask, Pixels, Runner, damaged, to_planes
 
 
 def _require_backends(path: Path) -> None:
-    from executorch.exir._serialize.generated.executorch_flatbuffer.Program import Program
+    from executorch.exir._serialize import _deserialize_pte_binary
 
-    program = Program.GetRootAs(path.read_bytes())
-    plans = map(program.ExecutionPlan, range(program.ExecutionPlanLength()))
-    used = {
-        plan.Delegates(i).Id().decode() for plan in plans for i in range(plan.DelegatesLength())
-    }
+    try:
+        plans = _deserialize_pte_binary(path.read_bytes()).program.execution_plan
+    except Exception as error:  # The parser does not verify, so damage can raise anything.
+        raise damaged(path, "an ExecuTorch program") from error
+    used = {delegate.id for plan in plans for delegate in plan.delegates}
     if absent := sorted(used - set(runtime._get_registered_backend_names())):
         raise Unverifiable(
             f"{path} is lowered for {', '.join(absent)}, which this machine's ExecuTorch lacks. "
@@ -28,14 +31,30 @@ def _require_backends(path: Path) -> None:
         )
 
 
-class ExecuTorchRunner(Runner):
-    _pool_is_sized = False
+_pool_users: WeakSet[Runner] = WeakSet()
+_pool_lock = threading.Lock()
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
-        # One pool serves the whole process, and replacing it strands the models that use it.
-        if not ExecuTorchRunner._pool_is_sized:
-            runtime._unsafe_reset_threadpool(threads)
-            ExecuTorchRunner._pool_is_sized = True
+
+def _join_pool(runner: Runner, path: Path, threads: int | None) -> None:
+    """One pool serves the whole process, and replacing it strands the models that use it."""
+    with _pool_lock:
+        size = runtime._threadpool_get_thread_count()
+        if _pool_users and threads not in (None, size):
+            gc.collect()
+            if _pool_users:
+                raise MobileSodError(
+                    f"{path} cannot have {threads} threads: ExecuTorch has one pool for the whole "
+                    f"process, and an open .pte file uses {size}. Ask for {size}, or let go of "
+                    "that file first."
+                )
+        if not _pool_users and size != (threads or 1):
+            runtime._unsafe_reset_threadpool(threads or 1)
+        _pool_users.add(runner)
+
+
+class ExecuTorchRunner(Runner):
+    def __init__(self, path: Path, threads: int | None = None) -> None:
+        _join_pool(self, path, threads)
         try:
             self._content = path.read_bytes()  # The program points into it.
             self._program = runtime._load_program_from_buffer(
@@ -47,7 +66,7 @@ class ExecuTorchRunner(Runner):
             ):
                 text = self._program.load_method(METADATA_KEY)([])[0]
             contract = Contract.from_json(text, path)
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, UnicodeError) as error:
             raise damaged(path, "an ExecuTorch program") from error
         try:
             self._forward = self._program.load_method("forward")
@@ -55,6 +74,12 @@ class ExecuTorchRunner(Runner):
             _require_backends(path)
             raise damaged(path, "an ExecuTorch program") from error
         super().__init__(path, contract, f"ExecuTorch {version('executorch')}")
+        ends = self._program.method_meta("forward")
+        tensors = [
+            *map(ends.input_tensor_meta, range(ends.num_inputs())),
+            ends.output_tensor_meta(0),
+        ]
+        self._require_shapes(*(each.sizes() for each in tensors))
 
     def feed(self, image: Pixels, depth: Pixels) -> None:
         self._inputs = [torch.from_numpy(to_planes(pixels)) for pixels in (image, depth)]

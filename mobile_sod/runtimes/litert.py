@@ -16,9 +16,11 @@ from mobile_sod.runtimes.runner import Mask, Pixels, Runner, damaged
 def read_contract(content: bytes, path: Path) -> Contract:
     model = Model.GetRootAs(content)
     entries = (model.Metadata(index) for index in range(model.MetadataLength()))
-    buffers = {entry.Name().decode(): entry.Buffer() for entry in entries}
-    index = buffers.get(METADATA_KEY)
-    return Contract.from_json(index and model.Buffers(index).DataAsNumpy().tobytes(), path)
+    buffers = {entry.Name(): entry.Buffer() for entry in entries}
+    index = buffers.get(METADATA_KEY.encode())
+    stored = model.Buffers(index) if index and index < model.BuffersLength() else None
+    text = stored.DataAsNumpy().tobytes() if stored and stored.DataLength() else None
+    return Contract.from_json(text, path)
 
 
 class LiteRTRunner(Runner):
@@ -26,10 +28,11 @@ class LiteRTRunner(Runner):
         try:
             self._content, self._threads = path.read_bytes(), threads
             self._start_interpreter()
-        except (OSError, RuntimeError, ValueError) as error:
+            super().__init__(path, read_contract(self._content, path), f"LiteRT {__version__}")
+            self._find_tensors()
+        except (OSError, LookupError, RuntimeError, ValueError) as error:
             raise damaged(path, "a LiteRT model") from error
-        super().__init__(path, read_contract(self._content, path), f"LiteRT {__version__}")
-        self._find_tensors()
+        self._require_shapes(*(each().shape for each in (self._image, self._depth, self._mask)))
 
     def _twin(self) -> Self:
         twin = copy(self)

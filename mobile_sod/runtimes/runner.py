@@ -2,6 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, LifoQueue
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mobile_sod.contract import Contract
-from mobile_sod.errors import MobileSodError
+from mobile_sod.errors import MobileSodError, cause_of
 from mobile_sod.support.parallel import usable_cores
 
 Pixels = NDArray[np.uint8]
@@ -29,8 +30,8 @@ class Runner(ABC):
         """Its name and version."""
         self.emulated = emulated
         """The masks come from a stand-in for the real runtime, and its speed means nothing."""
-        self._idle: LifoQueue[Runner] = LifoQueue()
-        self._idle.put(self)
+        self._idle: LifoQueue[Runner | None] = LifoQueue()
+        self._idle.put(None)  # It stands for this runner, which a cycle would keep in memory.
         self._room_for_twins = threading.Semaphore(usable_cores() - 1)
 
     @abstractmethod
@@ -47,19 +48,34 @@ class Runner(ABC):
 
     def run(self, image: Pixels, depth: Pixels) -> Mask:
         """Safe to call from several threads, which run side by side if the runtime can."""
-        runner = self._claim()
+        twin = self._claim()
+        runner = twin or self
         try:
             runner.feed(image, depth)
             runner.invoke()
             return runner.fetch()
+        except RuntimeError as error:
+            raise MobileSodError(
+                f"{self.runtime} could not run {self.path}: {cause_of(error)}"
+            ) from error
         finally:
-            self._idle.put(runner)
+            self._idle.put(twin)
+
+    def _require_shapes(self, *shapes: Sequence[int]) -> None:
+        """Of the file's own image, depth and mask, which its description must be true to."""
+        side, mask_side = self.contract.input_size, self.contract.mask_size
+        expected = [1, 3, side, side], [1, 1, side, side], [1, 1, mask_side, mask_side]
+        if list(map(sorted, shapes)) != list(map(sorted, expected)):
+            raise MobileSodError(
+                f"{self.path} says that its input is {side} and its mask {mask_side} pixels wide, "
+                "and its tensors differ. Convert its checkpoint again."
+            )
 
     def _twin(self) -> Self | None:
         """A copy with buffers of its own, if two can run at once."""
         return None
 
-    def _claim(self) -> "Runner":
+    def _claim(self) -> "Runner | None":
         with suppress(Empty):
             return self._idle.get_nowait()
         return (self._room_for_twins.acquire(blocking=False) and self._twin()) or self._idle.get()

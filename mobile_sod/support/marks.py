@@ -11,7 +11,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from mobile_sod.contract import METADATA_KEY, SUFFIXES, Format
+from mobile_sod.contract import CHECKPOINT, METADATA_KEY, SUFFIXES
 
 MARK = b"mobile-sod result"
 # The chunk's letter case means optional, private, and not to be copied into an edited picture.
@@ -31,6 +31,8 @@ OPENINGS = {
     ".json": re.compile(rb'\{\r?\n  "format_version": \d+,.*"results": \[', re.DOTALL),
     ".html": re.compile(rb"<!doctype html>.*: conversion report</title>", re.DOTALL),
 }
+FINGERPRINT = re.compile(rb'"checkpoint": "([0-9a-f]{16})"')
+HEADER_BYTES = 2**20
 
 
 def add_mark(path: Path) -> None:
@@ -49,8 +51,8 @@ def is_own_result(path: Path) -> bool:
     """mobile-sod wrote this picture, video, report or model, and nobody has edited it since."""
     suffix = path.suffix.lower()
     with suppress(OSError):
-        if suffix == Format.COREML.suffix:
-            return any(map(_describes_itself, path.glob("Data/*/model.mlmodel")))
+        if suffix in SUFFIXES and suffix != CHECKPOINT.suffix:
+            return checkpoint_of(path) is not None
         if not path.is_file():
             return False
         if suffix in ENDINGS:
@@ -60,10 +62,16 @@ def is_own_result(path: Path) -> bool:
                 return file.read() == tail
         if suffix in OPENINGS:
             return bool(OPENINGS[suffix].match(path.read_bytes()))
-        return suffix in SUFFIXES and _describes_itself(path)
+        if suffix == CHECKPOINT.suffix:
+            with path.open("rb") as file:
+                return f'"{METADATA_KEY}":'.encode() in file.read(HEADER_BYTES)
     return False
 
 
-def _describes_itself(model: Path) -> bool:
-    content = model.read_bytes()
-    return METADATA_KEY.encode() in content and b"format_version" in content
+def checkpoint_of(exported: Path) -> str | None:
+    """The fingerprint in an exported file's description, found without its format's library."""
+    with suppress(OSError):
+        for part in exported.glob("Data/*/model.mlmodel") if exported.is_dir() else [exported]:
+            if part.is_file() and (found := FINGERPRINT.search(part.read_bytes())):
+                return found[1].decode()
+    return None

@@ -10,15 +10,19 @@ from ai_edge_litert.tools import flatbuffer_utils
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image
 
+import mobile_sod
 from converters.inputs import model_inputs
 from converters.parity.agreement import compare_masks
 from converters.parity.check import check_files
 from converters.parity.departure import first_departure
 from mobile_sod import MobileSodError
+from mobile_sod.cli import app
 from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.checkpoint import load_checkpoint
 from mobile_sod.runtimes import open_runner
+from mobile_sod.runtimes.litert import LiteRTRunner
 from mobile_sod.weights import DEFAULT_FILE
 
 
@@ -127,3 +131,48 @@ def test_measures_of_a_known_shift():
     assert agreement.mean_error == pytest.approx(8 / 121)
     assert agreement.psnr == pytest.approx(10 * np.log10(121 / 8))
     assert agreement.centroid_shift == pytest.approx(0.1)
+
+
+def feeding(monkeypatch, change):
+    feed = LiteRTRunner.feed
+    monkeypatch.setattr(
+        LiteRTRunner, "feed", lambda self, image, depth: feed(self, image, change(depth))
+    )
+
+
+@pytest.mark.parametrize("change", [np.zeros_like, np.flipud, np.fliplr, np.transpose, np.invert])
+def test_a_file_that_garbles_its_depth_fails_on_photos_without_any(monkeypatch, change):
+    feeding(monkeypatch, change)
+    [verdict] = check_files([DEFAULT_FILE], bundled_samples()[1:5])
+    assert verdict.status == "failed"
+    assert "depth" in verdict.failures[-1]
+
+
+@pytest.mark.parametrize(
+    ("lost", "kept_rows", "passes"), [(1, 0, False), (2, 3, False), (1, 3, True)]
+)
+def test_the_worst_pictures_count(lost, kept_rows, passes):
+    mask = np.zeros((40, 40), np.float32)
+    mask[10:20, 10:20] = 1
+    spoilt = mask.copy()
+    spoilt[10 + kept_rows :] = 0
+    agreement = compare_masks([mask] * 100, [spoilt] * lost + [mask] * (100 - lost))
+    assert agreement.sure_iou > 0.97
+    assert (not agreement.failures("int8")) == passes
+
+
+def test_nothing_is_compared_where_the_model_finds_nothing(tmp_path):
+    Image.new("RGB", (64, 64), "grey").save(tmp_path / "wall.png")
+    [verdict] = mobile_sod.parity(DEFAULT_FILE, data=tmp_path)
+    assert verdict.status == "unverified"
+    with pytest.raises(MobileSodError, match="nothing was compared"):
+        app(["parity", str(DEFAULT_FILE), "--data", str(tmp_path)], standalone_mode=False)
+    flat = [np.full((8, 8), 0.3, np.float32)]
+    assert compare_masks(flat, flat).is_vacuous("float")
+
+
+def test_a_damaged_file_costs_only_its_own_verdict(tmp_path):
+    (cut := tmp_path / "cut.tflite").write_bytes(DEFAULT_FILE.read_bytes()[:1000])
+    bad, good = mobile_sod.parity([cut, str(DEFAULT_FILE)])
+    assert (bad.status, good.status) == ("failed", "passed")
+    assert "damaged" in bad.explanation
