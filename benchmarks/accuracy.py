@@ -11,9 +11,9 @@ from converters.graph import example_inputs
 from converters.lowering import Export, lower_all
 from converters.parity.check import check_files
 from converters.quantization.calibration import calibrated
+from mobile_sod import evaluate
 from mobile_sod.contract import Format, Precision
 from mobile_sod.data.datasets import find_samples
-from mobile_sod.evaluation.evaluate import evaluate_maps, match_maps
 from mobile_sod.evaluation.scores import HEADINGS
 from mobile_sod.models.checkpoint import load_checkpoint
 from mobile_sod.weights import DEFAULT_MODEL, locate
@@ -89,7 +89,7 @@ def _quantization(materials: Materials) -> Table:
 
 def _published_maps(materials: Materials) -> Table:
     root = materials.data / "scores"
-    scores = evaluate_maps(match_maps(root / "DSS", root)).scores()
+    scores = evaluate(data=root, predictions=root / "DSS")[0].scores
     row = [f"{each:.4f}" for each in (scores.max_f_pooled, scores.s_measure, scores.mae)]
     return Table("dss", ["Pooled max F", "S-measure", "MAE"], [row])
 

@@ -16,7 +16,7 @@ import converters
 import mobile_sod
 from benchmarks.commands import MOBILE_SOD, run
 from mobile_sod.data.datasets import find_samples
-from mobile_sod.data.samples import spread
+from mobile_sod.data.entries import spread
 from mobile_sod.evaluation.evaluate import evaluate_model
 from mobile_sod.evaluation.scores import Scores
 from mobile_sod.support.files import atomic

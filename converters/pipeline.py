@@ -14,7 +14,8 @@ from converters.report.page import write_page
 from converters.report.summary import Conversion, Converted, Timing
 from mobile_sod.contract import CHECKPOINT, FAILED_FOLDER, Format, Precision
 from mobile_sod.data.datasets import Sample
-from mobile_sod.data.samples import bundled_samples, spread
+from mobile_sod.data.entries import spread
+from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.support.files import atomic, scratch_folder

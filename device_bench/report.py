@@ -9,7 +9,7 @@ from typing import Any
 from device_bench.ratios import Ratio, time_ratio
 from device_bench.results import TIMELINE_SLICES, Measurement
 from device_bench.rounds import Outcome
-from mobile_sod.data.datasets import data_set_names
+from mobile_sod.data.names import distinct_names
 from mobile_sod.support.files import write_report
 
 FIGURES = (
@@ -132,7 +132,7 @@ def notes(outcome: Outcome) -> Iterator[str]:
 
 def _named(outcome: Outcome) -> list[tuple[str, Measurement]]:
     paths = list(dict.fromkeys(each.case.path for each in outcome.measurements))
-    names = dict(zip(paths, data_set_names(paths), strict=True))
+    names = dict(zip(paths, distinct_names(paths), strict=True))
     return [(names[each.case.path], each) for each in outcome.measurements]
 
 

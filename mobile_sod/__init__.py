@@ -9,11 +9,24 @@ from mobile_sod.errors import MobileSodError
 if TYPE_CHECKING:
     from mobile_sod.api.bench import bench
     from mobile_sod.api.convert import convert
+    from mobile_sod.api.evaluate import evaluate
     from mobile_sod.api.inspect import inspect
     from mobile_sod.api.parity import parity
+    from mobile_sod.api.quantize import quantize
+    from mobile_sod.api.train import train
     from mobile_sod.inference.predictor import Predictor
 
-__all__ = ["MobileSodError", "bench", "convert", "inspect", "load", "parity"]
+__all__ = [
+    "MobileSodError",
+    "bench",
+    "convert",
+    "evaluate",
+    "inspect",
+    "load",
+    "parity",
+    "quantize",
+    "train",
+]
 
 
 def load(model: str | PathLike[str] | None = None, *, threads: int | None = None) -> "Predictor":

@@ -14,7 +14,8 @@ from converters.quantization.grid import STEPS
 from converters.quantization.sites import find_sites, runnable_ranges
 from converters.rewrites import deployable
 from mobile_sod.data.datasets import Sample, data_set_names
-from mobile_sod.data.samples import photos_from, spread
+from mobile_sod.data.entries import spread
+from mobile_sod.data.samples import photos_from
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.support.progress import Progress, silent
 

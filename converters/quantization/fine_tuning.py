@@ -8,18 +8,20 @@ from torch.fx import GraphModule
 from torch.nn import functional
 
 from converters.graph import capture, freeze
-from converters.quantization.calibration import calibrated
+from converters.quantization.calibration import CALIBRATION_PICTURES, calibrated
 from converters.quantization.simulation import simulate_int8
 from converters.quantization.sites import runnable_ranges
 from converters.rewrites import deployable, rewrite
+from mobile_sod.data.samples import equal_shares
+from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import Checkpoint, stored_weights
-from mobile_sod.support.progress import Progress, silent
+from mobile_sod.support.progress import Progress
 from mobile_sod.training.batches import Batch
+from mobile_sod.training.job import Job, description_of
 from mobile_sod.training.objective import Objective
 from mobile_sod.training.recipe import Augmentation, Recipe
 from mobile_sod.training.recipes import ANY_PHOTO_ANY_DEPTH
-from mobile_sod.training.run import Job, train
-from mobile_sod.training.state import Record
+from mobile_sod.training.run import Training, train
 
 RANGES_FREEZE_AT = 0.7
 
@@ -80,8 +82,28 @@ class Int8Objective(Objective):
         )
 
 
-def fine_tune(
-    checkpoint: Checkpoint, job: Job, target: Path, progress: Progress = silent
-) -> Record | None:
+def calibrate(checkpoint: Checkpoint, job: Job, target: Path, progress: Progress) -> Training:
+    """Only measure the ranges."""
+    _calibrated_for(target, checkpoint, job, progress).save(target)
+    return Training(target, tuple(each.summary for each in job.sets[0]))
+
+
+def fine_tune(checkpoint: Checkpoint, job: Job, target: Path, progress: Progress) -> Training:
     """Calibrate on the job's training data, then tune the weights and the ranges together."""
-    return train(calibrated(checkpoint, job.data, progress), job, target, progress, Int8Objective)
+    start = _calibrated_for(target, checkpoint, job, progress)
+    return train(start, job, target, progress, Int8Objective, replaces_target=True)
+
+
+def _calibrated_for(
+    target: Path, checkpoint: Checkpoint, job: Job, progress: Progress
+) -> Checkpoint:
+    """`target` may replace an earlier result of `quantize`, but not one of `train`."""
+    job.guard.check_named(target)
+    job.guard.check_derived(target)
+    if target.exists() and not (job.force or description_of(target).get("ranges")):
+        raise MobileSodError(
+            f"{target} is a checkpoint that `quantize` did not write. "
+            "Choose another --out, or add --force to replace it."
+        )
+    samples = equal_shares(job.sets[0], CALIBRATION_PICTURES)
+    return calibrated(checkpoint, job.data, progress, samples=samples)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from mobile_sod.frames.settings import DepthFormat
+
 MODEL_HELP = "A shipped name, or the path of a checkpoint or an exported file."
 CHECKPOINT_HELP = "A shipped name, or the path of a checkpoint."
 
@@ -15,12 +17,20 @@ Force = Annotated[
 JsonFile = Annotated[
     Path | None, Option("--json", metavar="FILE", help="Also write the results here.")
 ]
+Classes = Annotated[
+    list[str] | None,
+    Option(metavar="NAME,...", help="The labels that are the subject. By default, all."),
+]
+DataDepthFormat = Annotated[
+    DepthFormat,
+    Option(case_sensitive=False, help="What the values in the data's depth files are."),
+]
 TrainingData = Annotated[
-    list[Path], Option("--data", metavar="DIR", help="A data set to train on. Repeatable.")
+    list[Path], Option("--data", metavar="SET", help="A data set to train on. Repeatable.")
 ]
 ValidationData = Annotated[
     list[Path] | None,
-    Option("--val", metavar="DIR", help="A data set to choose the checkpoint on. Repeatable."),
+    Option("--val", metavar="SET", help="A data set to choose the checkpoint on. Repeatable."),
 ]
 Epochs = Annotated[float | None, Option(min=0.01, help="In place of the recipe's.")]
 BatchSize = Annotated[

@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import TextIO
 
 from mobile_sod.support.logs import output_to
-from mobile_sod.support.progress import Progress
+from mobile_sod.support.progress import REMARK, Progress
 from mobile_sod.support.text import printable
 
 SECONDS_BETWEEN_LINES = 30
@@ -54,6 +54,9 @@ def _bar(screen: TextIO) -> Iterator[Progress]:
     tasks: dict[str, progress.TaskID] = {}
 
     def show(task: str, done: int, total: int, note: str = "") -> None:
+        if task == REMARK:
+            bar.console.out(note, highlight=False)
+            return
         if task not in tasks:
             tasks[task] = bar.add_task(task, total=total, completed=done, note=note)
         bar.update(tasks[task], completed=done, total=total, note=note)
@@ -70,6 +73,9 @@ class _Lines:
         self.last: dict[str, tuple[float, int]] = {}
 
     def __call__(self, task: str, done: int, total: int, note: str = "") -> None:
+        if task == REMARK:
+            print(note, file=self.screen, flush=True)
+            return
         now = time.monotonic()
         then, done_then = self.last.setdefault(task, (now, done))
         if now - then >= SECONDS_BETWEEN_LINES and done > done_then:

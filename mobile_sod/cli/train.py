@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+import mobile_sod
+from mobile_sod.api.train import HOLD_OUT
 from mobile_sod.cli import options
-from mobile_sod.cli.terminal import print_table, working
-from mobile_sod.errors import needs_extra
-from mobile_sod.support.guard import Guard
-from mobile_sod.weights import CHECKPOINT_SUFFIX, locate
+from mobile_sod.cli.terminal import print_table, showing_progress
+from mobile_sod.frames.settings import DepthFormat
 
 if TYPE_CHECKING:
-    from mobile_sod.training.state import Record
+    from mobile_sod.training.run import Training
 
 
 def train(
@@ -18,6 +18,12 @@ def train(
     data: options.TrainingData,
     out: Annotated[Path, Option(metavar="DIR", help="For the checkpoint and the curve.")],
     val: options.ValidationData = None,
+    hold_out: Annotated[
+        float,
+        Option(metavar="SHARE", help="Of the data, to validate on without --val. 0 keeps none."),
+    ] = HOLD_OUT,
+    classes: options.Classes = None,
+    depth_format: options.DataDepthFormat = DepthFormat.AUTO,
     recipe: Annotated[
         str | None,
         Option(metavar="NAME", help="By default the model's own, or fine-tune with --init."),
@@ -42,40 +48,48 @@ def train(
     verbose: options.Verbose = False,
 ) -> None:
     """Train a model. Repeat the command to resume after an interruption."""
-    target = out / f"{name.lower()}{CHECKPOINT_SUFFIX}"
-    models = [locate(each) for each in (init, backbone) if each]
-    guard = Guard([*models, *data, *(val or ())], force=force)
-    guard.check_derived(target, out / "curve.json")
-    if not (out / "resume.safetensors").exists():
-        guard.check_derived(out / "curve.png")
-    with working(verbose=verbose) as progress:
-        with needs_extra("train", "Training"):
-            from mobile_sod.training import run, start
-
-        chosen = start.choose_recipe(name.lower(), recipe, fine_tuning=bool(init)).changed(
-            epochs=epochs, batch_size=batch_size, learning_rate=learning_rate
+    with showing_progress() as progress:
+        training = mobile_sod.train(
+            name,
+            data=data,
+            out=out,
+            val=val,
+            hold_out=hold_out,
+            classes=classes,
+            depth_format=depth_format,
+            recipe=recipe,
+            init=init,
+            backbone=backbone,
+            options=option or (),
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            seed=seed,
+            device=device,
+            force=force,
+            progress=progress,
+            verbose=verbose,
         )
-        chosen, variant = start.apply_options(name.lower(), chosen, option or ())
-        first = start.starting_point(
-            name.lower(), chosen, init=init, seed=seed, options=variant, backbone=backbone
-        )
-        best = run.train(
-            first, run.Job(chosen, data, out, val or (), seed, device), target, progress
-        )
-    print_outcome(best, target, out)
+    print_outcome(training)
 
 
-def print_outcome(best: "Record | None", target: Path, folder: Path) -> None:
-    if best is None:  # Under torchrun, the first process speaks for all.
+def print_outcome(training: "Training") -> None:
+    if (kept := training.kept) is None:  # Under torchrun, the first process speaks for all.
         return
-    if best.scores:
-        measures = list(next(iter(best.scores.values())))
+    first, last = training.records[0], training.records[-1]
+    if kept.scores:
+        shown = {each.step: each for each in (first, kept if kept.step else last)}
+        measures = list(next(iter(kept.scores.values())))
         print_table(
-            ["Validation", *measures],
+            ["Validation", "Step", *measures],
             (
-                [name, *(f"{scores[each]:.4f}" if each in scores else "" for each in measures)]
-                for name, scores in best.scores.items()
+                [name, str(step), *(f"{scores[m]:.4f}" if m in scores else "" for m in measures)]
+                for step, record in shown.items()
+                if record is kept or not first.step
+                for name, scores in record.scores.items()
             ),
         )
-    moment = f"step {best.step} (epoch {best.epoch:.3g})"
-    print(f"Wrote {target}, from {moment}. The curve is {folder / 'curve.png'}.")
+    if not kept.step:
+        print("No step scored better than the start, so the weights are those that it began with.")
+    moment = f"step {kept.step} (epoch {kept.epoch:.3g})"
+    print(f"Wrote {training.checkpoint}, from {moment}. The curve is {training.curve}.")

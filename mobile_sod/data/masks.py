@@ -1,69 +1,65 @@
-"""Labelled masks and saliency maps, as labelling tools and other models save them."""
+"""A sample's label, and other models' saliency maps."""
 
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mobile_sod.data.datasets import Sample
+from mobile_sod.data.coding import Levels
+from mobile_sod.data.entries import Label, Sample, Size
+from mobile_sod.data.values import read_values
 from mobile_sod.frames.decoding import opened, orientation_of
 from mobile_sod.frames.depth import fits, mismatch, turn
-from mobile_sod.frames.levels import to_grey_levels
-from mobile_sod.frames.photo import open_picture
 
 QUARTER_TURNS = range(5, 9)
 """The EXIF orientations that swap width and height."""
 
 
 def read_map(path: Path) -> NDArray[np.uint8]:
-    """A mask or a saliency map as 0..255, whatever its bit depth."""
-    picture = open_picture(path)
-    if picture.mode == "F":
-        return to_grey_levels(np.asarray(picture))
-    if picture.mode.startswith("I"):
-        values = np.asarray(picture)
-        return (values >> 8 if values.max() > 255 else values).astype(np.uint8)
-    if picture.has_transparency_data:
-        # What is transparent is background, whichever colour lies under it. A brush that only
-        # dents the opacity has not drawn the mask in it.
-        alpha = np.asarray(picture.convert("RGBA").getchannel("A"))
-        if alpha.min() <= 128:
-            return alpha
-    return np.asarray(picture.convert("L"))
+    """A saliency map as 0..255, whatever its bit depth."""
+    return read_values(path).levels
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
-    """True on the object. It may be marked 255, 1 or with a palette's dark colour."""
-    values = read_map(path)
-    peak = int(values.max())
-    # The field's threshold is 128. A mask that never passes it has another mark for the object.
-    return values > (128 if peak > 128 else peak // 2)
+    """True on the object, in a mask that is of no data set."""
+    return Levels()(path).inside
 
 
-def label_of(sample: Sample, size: tuple[int, int]) -> NDArray[np.bool_]:
-    """Its mask, lying as its upright photo of this (width, height) does.
+def label_of(sample: Sample, size: Size) -> NDArray[np.bool_]:
+    return read_label(sample, size).inside
+
+
+def read_label(sample: Sample, size: Size) -> Label:
+    """Its label, lying as its upright photo of this size does.
 
     Some labelling tools ignore a photo's EXIF rotation, and save the mask as the pixels are stored.
     """
     assert sample.mask
-    mask = read_mask(sample.mask)
-    if _is_sideways(mask, size):
+    label = (sample.reader or Levels())(sample.mask, size)
+    if _is_sideways(label.levels, size) and sample.photo != sample.mask:
         with opened(sample.photo, sample.photo) as photo:
-            if (orientation := orientation_of(photo)) in QUARTER_TURNS:
-                mask = turn(mask.astype(np.uint8), orientation) > 0
-    require_same_way_up(mask, sample.mask, size, sample.photo)
-    return mask
+            orientation = orientation_of(photo)
+        if orientation in QUARTER_TURNS:
+            void = None if label.void is None else turn(label.void.view(np.uint8), orientation) > 0
+            label = Label(np.asarray(turn(label.levels, orientation), np.uint8), void)
+    require_same_way_up(label.levels, sample.mask, size, sample.photo)
+    return label
 
 
-def require_same_way_up(
-    mask: NDArray[np.bool_], path: Path, size: tuple[int, int], partner: Path
-) -> None:
+def upright_size(photo: Path) -> Size:
+    """From its header alone."""
+    with opened(photo, photo) as picture:
+        # The HEIF and TIFF readers give the turned size already.
+        turned = picture.format not in ("HEIF", "TIFF") and orientation_of(picture) in QUARTER_TURNS
+        return (picture.height, picture.width) if turned else picture.size
+
+
+def require_same_way_up(levels: NDArray[np.uint8], path: Path, size: Size, partner: Path) -> None:
     """Any other difference of shape is taken for a resize."""
-    if _is_sideways(mask, size):
-        raise mismatch(mask.view(np.uint8), str(path), size, str(partner))
+    if _is_sideways(levels, size):
+        raise mismatch(levels, str(path), size, str(partner))
 
 
-def _is_sideways(mask: NDArray[np.bool_], size: tuple[int, int]) -> bool:
-    levels, (height, width) = mask.view(np.uint8), mask.shape
-    swapped = size[0] != size[1] and (height, width) == size
+def _is_sideways(levels: NDArray[np.uint8], size: Size) -> bool:
+    swapped = size[0] != size[1] and levels.shape == size
     return swapped or (fits(levels.T, size) and not fits(levels, size))

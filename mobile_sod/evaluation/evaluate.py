@@ -1,18 +1,13 @@
-"""Score a model, or a folder of maps, on a labelled data set."""
+"""Score a model, or a folder of maps, on labelled samples."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from mobile_sod.data.datasets import (
-    Sample,
-    name_all,
-    partners,
-    pictures_in,
-    require_role_folder,
-    role_folder,
-)
-from mobile_sod.data.masks import label_of, read_map, read_mask, require_same_way_up
+from mobile_sod.data.datasets import DataSet, Sample
+from mobile_sod.data.formats.folders import walk
+from mobile_sod.data.masks import read_label, read_map, require_same_way_up, upright_size
+from mobile_sod.data.names import Contents, StemIndex, folded, name_all
 from mobile_sod.errors import MobileSodError
 from mobile_sod.evaluation.scores import Tally, add_tallies, score_picture
 from mobile_sod.frames.levels import to_grey_levels
@@ -33,39 +28,60 @@ def evaluate_model(
     refine: bool = True,
     progress: Progress = silent,
 ) -> Tally:
-    """Scores the masks that `predict` would write."""
+    """Scores the probabilities that the predictor gives."""
 
     def score(sample: Sample) -> Tally:
         found = predictor.predict(
-            sample.photo,
+            sample.source,
             sample.depth,
             use_depth=use_depth,
             refine=refine,
             depth_format=sample.depth_format,
         )
-        return score_picture(
-            to_grey_levels(found), label_of(sample, (found.shape[1], found.shape[0]))
-        )
+        label = read_label(sample, (found.shape[1], found.shape[0]))
+        return score_picture(to_grey_levels(found), label.inside, label.void)
 
     return _total(score, samples, progress)
 
 
-def match_maps(predictions: Path, root: Path) -> list[tuple[Path, Path]]:
-    """Each mask of the data set at `root`, which may be the masks' own folder, with its map.
+def match_maps(predictions: Path, data: DataSet) -> list[tuple[Path, Sample]]:
+    """The maps are in `predictions`, or in its subfolder of the data set's name."""
+    folder, root = predictions, data.root.resolve()
+    for names in ((root.parent.name,), (root.name, root.stem), (data.summary.split or "",)):
+        inner = {folded(each.name): each for each in Contents.of(folder).folders}
+        folder = next((inner[name] for name in map(folded, names) if name in inner), folder)
+    maps = Contents.of(folder).pictures or [path for _, files in walk(folder) for path in files]
+    index, pairs, lonely = StemIndex(maps), [], []
+    for sample in data.samples:
+        found = index.matches(sample.photo) or index.matches(sample.mask or sample.photo)
+        if len(found) > 1:
+            found = [
+                path for path in found if path.parent.name == sample.photo.parent.name
+            ] or found
+        if len(found) > 1:
+            raise MobileSodError(
+                f"{sample.photo} matches {name_all(found)}. Keep only one of them."
+            )
+        if found:
+            pairs.append((found[0], sample))
+        else:
+            lonely.append(f"{sample.photo.stem}.png")
+    problems = [f"{folder} has nothing for {name_all(lonely)}."] if lonely else []
+    is_whole = not (data.summary.split or data.summary.skipped)
+    if is_whole and (spare := set(maps) - {path for path, _ in pairs}):
+        problems.append(f"{data.root} has nothing for {name_all(sorted(p.name for p in spare))}.")
+    if problems:
+        raise MobileSodError(f"{' '.join(problems)} Files are matched by name; add or remove them.")
+    return pairs
 
-    The maps are in `predictions`, or in its subfolder of the data set's name.
-    """
-    only_masks = not role_folder(root, "mask") and not any(each.is_dir() for each in root.iterdir())
-    masks = pictures_in(root if only_masks else require_role_folder(root, "mask"))
-    own = predictions / root.resolve().name
-    return list(zip(partners(masks, own if own.is_dir() else predictions), masks, strict=True))
 
-
-def evaluate_maps(pairs: Sequence[tuple[Path, Path]], progress: Progress = silent) -> Tally:
-    def score(pair: tuple[Path, Path]) -> Tally:
-        found, mask = read_map(pair[0]), read_mask(pair[1])
-        require_same_way_up(mask, pair[1], (found.shape[1], found.shape[0]), pair[0])
-        return score_picture(found, mask)
+def evaluate_maps(pairs: Sequence[tuple[Path, Sample]], progress: Progress = silent) -> Tally:
+    def score(pair: tuple[Path, Sample]) -> Tally:
+        path, sample = pair
+        found, label = read_map(path), read_label(sample, upright_size(sample.photo))
+        size = found.shape[1], found.shape[0]
+        require_same_way_up(label.levels, sample.mask or sample.photo, size, path)
+        return score_picture(found, label.inside, label.void)
 
     return _total(score, pairs, progress)
 

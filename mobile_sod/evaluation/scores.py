@@ -80,11 +80,21 @@ def _stretched(saliency: NDArray[np.uint8]) -> NDArray[np.float64]:
     return np.asarray(metrics.utils.prepare_data(saliency, saliency)[0])
 
 
-def score_picture(saliency: NDArray[np.uint8], mask: NDArray[np.bool_]) -> Tally:
+def without_void(saliency: NDArray[np.uint8], void: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """With its darkest level where the label is void, so that nothing there is right or wrong."""
+    return np.where(void, saliency.min(where=~void, initial=255), saliency)
+
+
+def score_picture(
+    saliency: NDArray[np.uint8], mask: NDArray[np.bool_], void: NDArray[np.bool_] | None = None
+) -> Tally:
     """A map of another size than its mask is resized to it."""
     if saliency.shape != mask.shape:
         size = mask.shape[1], mask.shape[0]
         saliency = np.asarray(Image.fromarray(saliency).resize(size, Image.Resampling.BILINEAR))
+    known = 1.0
+    if void is not None and not void.all():
+        saliency, known = without_void(saliency, void), 1 - void.mean()
     stretched = _stretched(saliency)
     weighted, enhanced, error = metrics.WeightedFmeasure(), metrics.Emeasure(), metrics.MAE()
     f = metrics.FmeasureHandler(with_dynamic=True, with_adaptive=False, beta=BETA_SQUARED)
@@ -98,7 +108,7 @@ def score_picture(saliency: NDArray[np.uint8], mask: NDArray[np.bool_]) -> Tally
         images=1,
         s_measure=s_measure(saliency, mask),
         weighted_f=weighted.weighted_fms[0],
-        mae=error.maes[0],
+        mae=min(1, error.maes[0] / known),
         f=f.dynamic_results[0],
         # E divides by one less than the number of pixels, so tiny pictures would pass 1.
         e=np.minimum(enhanced.changeable_ems[0], 1),

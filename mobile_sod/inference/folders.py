@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
-from mobile_sod.data.datasets import StemIndex, match_keys, pictures_in
+from mobile_sod.data.names import StemIndex, match_keys, pictures_in
 from mobile_sod.errors import MobileSodError
 from mobile_sod.frames.decoding import reading
 from mobile_sod.frames.saving import OPTIONS, require_format, save

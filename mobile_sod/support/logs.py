@@ -1,12 +1,13 @@
 """Keeping the libraries' chatter, including what their native code prints, from the user."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from mobile_sod.support.progress import Progress, silent
+from mobile_sod.support.progress import REMARK, Progress, silent
 
 
 @contextmanager
@@ -20,7 +21,8 @@ def output_to(log: Path | str = os.devnull) -> Iterator[Mapping[int, int]]:
 def quietly(progress: Progress | None = None, *, verbose: bool = False) -> Iterator[Progress]:
     """Unless `verbose`, nothing is printed meanwhile but what `progress` prints."""
     if verbose:
-        yield progress or silent
+        with _remarks_to(progress or silent):
+            yield progress or silent
         return
     with output_to() as before:
 
@@ -29,7 +31,29 @@ def quietly(progress: Progress | None = None, *, verbose: bool = False) -> Itera
                 with _redirected(before):
                     progress(task, done, total, note)
 
-        yield audibly
+        with _remarks_to(audibly):
+            yield audibly
+
+
+@contextmanager
+def _remarks_to(progress: Progress) -> Iterator[None]:
+    """What the library logs, in place of wherever other libraries have sent Python's log."""
+
+    class Remarks(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            progress(REMARK, 1, 1, record.getMessage())
+
+    log, handler = logging.getLogger("mobile_sod"), Remarks()
+    level, propagates = log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagates
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from mobile_sod.training.state import Record, State
 from mobile_sod.training.validation import ScoresBySet
 
 SECONDS_BETWEEN_SAVES = 60
+FIRST_BATCHES = 4
 Tensors = tuple[Tensor, ...] | list[Tensor]
 
 
@@ -32,11 +33,15 @@ def fit(
     state: State,
     state_file: Path,
     validate: Callable[[Objective], ScoresBySet],
-    keep: Callable[[Objective, Record], None],
+    keep: Callable[[Objective, Record], bytes],
+    *,
+    resuming: bool,
+    scores_start: bool,
 ) -> Iterator[State]:
-    """Train, from `state_file` if it exists, and yield after each step.
+    """Train, and yield after each step.
 
-    At each point of the curve, `keep` is called if the weights are the best so far.
+    At each point of the curve, `keep` is called if the weights are the best so far. A stage
+    that another is to follow keeps its latest, whatever they score.
     """
     keep_freed_memory()
     recipe, steps, device = batches.recipe, len(batches), accelerator.device
@@ -52,7 +57,7 @@ def fit(
     average = cast(Objective, moving.module) if moving else objective
     modules = nn.ModuleList([objective] if average is objective else [objective, average])
     optimizer = create_optimizer(objective, recipe)
-    if state_file.exists():
+    if resuming:
         state.restore(state_file, modules, optimizer)
     if moving:
         moving.n_averaged.fill_(state.step)
@@ -62,6 +67,21 @@ def fit(
     milestones = {
         math.ceil(steps * (n + 1) / recipe.validations) for n in range(recipe.validations)
     }
+
+    def take_stock(loss: float) -> None:
+        record = Record(state.step, state.step / batches.steps_per_epoch, loss, validate(average))
+        is_best = all(record.merit >= earlier.merit for earlier in state.records)
+        if state.step if recipe.final_rate_share else is_best:
+            state.checkpoint, state.kept_step = keep(average, record), state.step
+        state.records.append(record)
+        state.losses.clear()
+        state.save(state_file, modules, optimizer)
+
+    if accelerator.is_main_process and not resuming:
+        # A checkpoint with no state beside it would be taken for that of a finished training.
+        state.save(state_file, modules, optimizer)
+    if accelerator.is_main_process and scores_start and not (state.step or state.records):
+        take_stock(_first_loss(objective, batches, device))
     saved_at = time.monotonic()
     parallel.train()
     for batch in load(batches, range(state.step, steps), device):
@@ -81,17 +101,18 @@ def fit(
         if moving:
             moving.update_parameters(objective)
 
-        at_milestone = state.step in milestones
-        if accelerator.is_main_process:
-            if at_milestone:
-                epoch = state.step / batches.steps_per_epoch
-                record = Record(state.step, epoch, fmean(state.losses), validate(average))
-                if all(record.merit >= earlier.merit for earlier in state.records):
-                    keep(average, record)
-                state.records.append(record)
-                state.losses.clear()
-                parallel.train()
-            if at_milestone or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
-                state.save(state_file, modules, optimizer)
-                saved_at = time.monotonic()
+        if accelerator.is_main_process and state.step in milestones:
+            take_stock(fmean(state.losses))
+            parallel.train()
+            saved_at = time.monotonic()
+        elif accelerator.is_main_process and time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+            state.save(state_file, modules, optimizer)
+            saved_at = time.monotonic()
         yield state
+
+
+@torch.no_grad()
+def _first_loss(objective: Objective, batches: Batches, device: torch.device) -> float:
+    objective.eval()
+    steps = range(min(FIRST_BATCHES, len(batches)))
+    return fmean(objective(batches[step].to(device), 0).item() for step in steps)

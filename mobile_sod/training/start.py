@@ -6,6 +6,7 @@ from dataclasses import replace
 import torch
 from torch import nn
 
+from mobile_sod.data.seen import Seen, seen_by
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint
 from mobile_sod.models.options import Options, resolve
@@ -13,7 +14,7 @@ from mobile_sod.models.registry import ModelConfig, architecture, create_model
 from mobile_sod.training.recipe import Recipe
 from mobile_sod.training.recipes import find_recipe
 from mobile_sod.training.similarity import RESTORATION_LOSSES
-from mobile_sod.weights import ModelName
+from mobile_sod.weights import ModelName, locate
 
 # The papers' ablations of training. Each option is named after the recipe's field that it sets.
 TRAINING_OPTIONS: Options = {
@@ -26,11 +27,45 @@ TRAINING_OPTIONS: Options = {
     },
     "restoration_loss": {name: name for name in RESTORATION_LOSSES},
 }
+SIZE_STEP = 32
 
 
-def choose_recipe(model: str, recipe: str | None, *, fine_tuning: bool) -> Recipe:
+def recipe_name(model: str, recipe: str | None, *, fine_tuning: bool) -> str:
     own = architecture(model).recipe
-    return find_recipe(recipe or ("fine-tune" if fine_tuning else own))
+    return recipe or ("fine-tune" if fine_tuning else own)
+
+
+def choose_recipe(name: str, **changes: float | None) -> Recipe:
+    return find_recipe(name).changed(**changes)
+
+
+def is_stage(name: str, recipe: Recipe, config: ModelConfig) -> bool:
+    """Whether the recipe of this name is one of several that train a network in turn."""
+    return bool(recipe.final_rate_share) or name.startswith((f"{config.name}-", "short-"))
+
+
+def ending_at_own_size(name: str, recipe: Recipe, config: ModelConfig) -> Recipe:
+    """Its sizes are scaled to end at the network's, unless it is one stage among several."""
+    if is_stage(name, recipe, config) or not recipe.sizes or config.size in recipe.sizes[-1]:
+        return recipe
+    last = max(recipe.sizes[-1])
+
+    def scaled(size: int) -> int:
+        steps = max(2, round(size * config.size / last / SIZE_STEP))
+        return config.size if size == last else min(config.size, steps * SIZE_STEP)
+
+    return replace(recipe, sizes=tuple(tuple(map(scaled, part)) for part in recipe.sizes))
+
+
+def is_finished_model(init: ModelName | None, start: Checkpoint) -> bool:
+    """Whether the starting weights can be handed back as they are, with all that is promised."""
+    if not init:
+        return False
+    earlier = load_checkpoint(init)
+    recipes = [each["recipe"] for each in earlier.history if isinstance(each.get("recipe"), dict)]
+    if recipes and recipes[-1].get("final_rate_share"):
+        return False
+    return earlier.config.depth_optional or not start.config.depth_optional
 
 
 def apply_options(
@@ -107,7 +142,10 @@ def _around_backbone_of(donor: ModelName, config: ModelConfig) -> Checkpoint:
         raise MobileSodError(
             f"The backbone of {donor} does not fit {config.name}. Leave out --backbone."
         ) from error
-    return Checkpoint(config, network.state_dict(), history=earlier.history)
+    seen = seen_by(earlier.fingerprint, earlier.history, locate(donor))
+    entry = seen.as_entry(Seen.in_entries(earlier.history, donor))
+    history = (*earlier.history, entry) if entry else earlier.history
+    return Checkpoint(config, network.state_dict(), history=history)
 
 
 def _backbone(network: nn.Module) -> nn.Module:

@@ -1,14 +1,14 @@
 """All that a killed training needs in order to go on as if it had not been."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+import torch
 from torch import Tensor, nn, optim
 
-from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import read_tensors, write_tensors
 from mobile_sod.training.validation import ScoresBySet
 
@@ -20,7 +20,7 @@ class Record:
     step: int
     epoch: float
     loss: float
-    """The mean since the previous point."""
+    """The mean since the previous point. At step 0, that over the first few batches."""
     scores: ScoresBySet
 
     @property
@@ -38,17 +38,24 @@ class State:
     step: int = 0
     losses: list[float] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
+    kept_step: int | None = None
+    checkpoint: bytes = b""
+    """The file that was kept at that step."""
 
     def save(self, path: Path, modules: nn.Module, optimizer: optim.Optimizer) -> None:
         tensors = {f"modules/{name}": value for name, value in modules.state_dict().items()}
         for index, moments in optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": value for name, value in moments.items()}
-        write_tensors(path, tensors, asdict(self))
+        description = asdict(self)
+        content = np.frombuffer(bytearray(description.pop("checkpoint")), np.uint8)
+        write_tensors(path, tensors | {"checkpoint": torch.from_numpy(content)}, description)
 
     def restore(self, path: Path, modules: nn.Module, optimizer: optim.Optimizer) -> None:
         tensors, description = read_tensors(path)
         self.step, self.losses = description["step"], description["losses"]
         self.records = [Record(**record) for record in description["records"]]
+        self.kept_step = description["kept_step"]
+        self.checkpoint = tensors.pop("checkpoint").numpy().tobytes()
         groups: dict[str, dict[str, Tensor]] = {}
         for key, value in tensors.items():
             group, name = key.split("/", 1)
@@ -61,14 +68,3 @@ class State:
             for name, value in values.items():
                 if value.shape == parameter.shape:
                     values[name] = parameter.detach().clone().copy_(value)
-
-
-def require_same_request(path: Path, settings: Mapping[str, Any]) -> None:
-    """Refuse to write over another training."""
-    if path.exists():
-        earlier = read_tensors(path)[1].get("settings", {})
-        if changed := [name for name, value in settings.items() if earlier.get(name) != value]:
-            raise MobileSodError(
-                f"{path.parent} holds a training that differs in: {', '.join(changed)}. "
-                "Repeat its command to resume it, or choose another --out."
-            )

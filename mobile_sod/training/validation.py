@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
+import numpy as np
 import torch
 from torch.nn import functional
 
-from mobile_sod.evaluation.scores import s_measure
+from mobile_sod.evaluation.scores import s_measure, without_void
 from mobile_sod.training.batches import stack_scenes
 from mobile_sod.training.objective import Objective
-from mobile_sod.training.store import SceneStore
+from mobile_sod.training.store import VOID, SceneStore
 
 BATCH = 8
 ScoresBySet = dict[str, dict[str, float]]
@@ -41,12 +42,14 @@ def _score(
     values: dict[str, list[float]] = defaultdict(list, s_measure=[])
     for start in range(0, len(store), BATCH):
         scenes = [store[index] for index in range(start, min(start + BATCH, len(store)))]
-        image, depth, masks = (part.to(device) for part in stack_scenes(scenes))
+        image, depth, _ = (part.to(device) for part in stack_scenes(scenes))
         maps = objective.predict(image, depth * with_depth)
         maps = functional.interpolate(maps, store.size, mode="bilinear")
-        values["mae"] += (maps - masks).abs().mean((1, 2, 3)).tolist()
         for found, (_, _, mask) in zip((maps * 255).round().byte().cpu(), scenes, strict=True):
-            values["s_measure"].append(s_measure(found[0].numpy(), mask > 128))
+            levels, void = found[0].numpy(), mask == VOID
+            values["s_measure"].append(s_measure(without_void(levels, void), mask > VOID))
+            errors = abs(levels.astype(np.int16) - mask)[~void]
+            values["mae"].append(float(errors.sum()) / 255 / max(1, errors.size))
         if with_depth:
             for measure, each in objective.other_scores(image, depth).items():
                 values[measure] += each.tolist()

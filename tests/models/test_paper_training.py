@@ -158,7 +158,8 @@ def test_restoration_is_scored_and_not_kept_and_frozen_stages_stay(tmp_path):
     recipe = replace(find_recipe("mobilesal"), epochs=0.5, sizes=(), batch_size=2, frozen=frozen)
     data, held_out = (write_data_set(tmp_path / str(seed), 4, seed=seed) for seed in (0, 9))
     target = tmp_path / "trained.safetensors"
-    record = train(start, Job(recipe, [data], tmp_path, [held_out], device="cpu"), target)
+    job = Job(recipe, [data], tmp_path, [held_out], device="cpu", start_competes=False)
+    record = train(start, job, target).kept
 
     assert record.step == 1
     assert 0 < record.scores["9"]["depth_psnr"] < 40 and 0 < record.scores["9"]["depth_ssim"] < 1

@@ -73,11 +73,11 @@ def test_resumes_exactly_after_a_kill(cli, small, trained, tmp_path):
     with subprocess.Popen(
         [sys.executable, "-m", "mobile_sod", *arguments], env=ONE_THREAD
     ) as first:
-        while not (tmp_path / "resume.safetensors").exists():
+        while not (tmp_path / "curve.json").exists() or len(curve(tmp_path)) < 3:
             with pytest.raises(subprocess.TimeoutExpired):
                 first.wait(0.02)
         first.kill()
-    assert not (tmp_path / "curve.json").exists() or len(curve(tmp_path)) < len(curve(trained))
+    assert len(curve(tmp_path)) < len(curve(trained))
 
     cli(*arguments, env=ONE_THREAD)
 
@@ -124,7 +124,7 @@ def test_two_processes_under_torchrun(small, trained, tmp_path):
     assert together[-1]["loss"] < together[0]["loss"]
     expected = alone[-1]["scores"]["val"]["s_measure"]
     assert together[-1]["scores"]["val"]["s_measure"] == pytest.approx(expected, abs=0.02)
-    assert together[0]["loss"] != alone[0]["loss"], "each process has its own half of the batch"
+    assert together[1]["loss"] != alone[1]["loss"], "each process has its own half of the batch"
 
 
 def test_fine_tuning_without_depth_keeps_the_use_of_depth(small, tmp_path):

@@ -6,8 +6,9 @@ from PIL import Image
 
 from converters.inputs import model_inputs
 from mobile_sod import MobileSodError, load
-from mobile_sod.data.datasets import Sample, StemIndex, find_samples
+from mobile_sod.data.datasets import Sample, find_samples
 from mobile_sod.data.masks import read_map, read_mask
+from mobile_sod.data.names import StemIndex
 from mobile_sod.frames.decoding import TURNS
 from mobile_sod.models.registry import ModelConfig
 from mobile_sod.training.store import decode
