@@ -12,6 +12,7 @@ from adbutils import AdbClient, AdbError
 from device_bench.protocol import Accelerator, Case
 from device_bench.results import Device
 from device_bench.rounds import DeviceLostError
+from device_bench.targets.answers import quoted
 from device_bench.targets.phone import APP_ID, Attached, choose, require_format
 from mobile_sod.errors import MobileSodError
 
@@ -49,7 +50,7 @@ class AndroidPhone:
     def __init__(self, wanted: str | None = None) -> None:
         self._listed = choose(attached(), wanted, "Plug a phone in and turn on USB debugging.")
         self._adb = AdbClient(socket_timeout=ANSWER_SECONDS).device(self._listed.identifier)
-        properties = dict(re.findall(r"\[(.+?)\]: \[(.*)\]", self.shell("getprop")))
+        properties = dict(re.findall(r"(?m)^\[(.+?)\]: \[(.*)\]", self.shell("getprop")))
         name = " ".join(filter(None, map(properties.get, ("ro.product.model", "ro.soc.model"))))
         self.device = Device(
             name or self._listed.identifier,
@@ -93,7 +94,9 @@ class AndroidPhone:
         activity = f"{APP_ID}/.BenchActivity"
         output = self.shell("am", "start", "-S", "-W", "-n", activity, "--es", "bench", run_id)
         if problems := re.findall(r"^(?:Error:|\S*Exception).*", output, re.MULTILINE):
-            raise DeviceLostError(f"The demo app did not start on {self._listed}: {problems[-1]}")
+            raise DeviceLostError(
+                f"The demo app did not start on {self._listed}: {quoted(problems[-1])}"
+            )
 
     def app_is_running(self) -> bool:
         return bool(self.shell("pidof", APP_ID).strip())
@@ -104,7 +107,9 @@ class AndroidPhone:
             return self._adb.sync.read_bytes(path) if self._adb.sync.exists(path) else None
 
     def battery_celsius(self) -> float | None:
-        tenths = re.search(r"^\s*temperature: (-?\d+)", self.shell("dumpsys", "battery"), re.M)
+        tenths = re.search(
+            r"^[ \t]*temperature: (-?\d{1,4})\b", self.shell("dumpsys", "battery"), re.M
+        )
         return int(tenths[1]) / 10 if tenths else None
 
     def clean_up(self) -> None:

@@ -5,15 +5,16 @@ import math
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from msgspec import Struct, structs
 from PIL import Image
 
 from converters.audit import audit
 from device_bench import frame
 from device_bench.protocol import Case, Plan
 from device_bench.results import Turn
+from device_bench.targets.answers import Count, Milliseconds, Name, RunMilliseconds, decode, quoted
 from mobile_sod.contract import Contract
 from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError, Unverifiable
@@ -33,6 +34,29 @@ FRAME = {
     "depth_height": frame.DEPTH_HEIGHT,
     "depth": "frame.depth16",
 }
+
+
+class Envelope(Struct):
+    protocol: Count
+    id: Name = ""
+    error: str | None = None
+
+
+class Result(Struct):
+    """The fields of a `Turn` that an app reports."""
+
+    runtime: Name
+    accelerator_used: Name
+    threads: Count
+    cpu_features: list[Name]
+    load_ms: Milliseconds
+    first_run_ms: Milliseconds
+    model_ms: list[RunMilliseconds]
+    frame_ms: list[RunMilliseconds]
+    peak_memory_bytes: Count | None = None
+    note: str | None = None
+    thermal_before: Name | None = None
+    thermal_after: Name | None = None
 
 
 @dataclass(frozen=True)
@@ -113,33 +137,23 @@ def request(run_id: str, case: Case, model: StagedModel, plan: Plan, *, check: b
 
 def read_result(content: bytes, run_id: str, case: Case, plan: Plan) -> Turn:
     try:
-        fields = json.loads(content)
-        if fields["protocol"] != PROTOCOL:
-            raise ValueError(f"it speaks protocol {fields['protocol']}, not {PROTOCOL}")
-        if fields["id"] != run_id:
+        envelope = decode(content, Envelope)
+        if envelope.protocol != PROTOCOL:
+            raise ValueError(f"it speaks protocol {envelope.protocol}, not {PROTOCOL}")
+        if envelope.id != run_id:
             raise ValueError("it answers another request")
-        if fields.get("error"):
-            raise MobileSodError(f"The app could not run {case}: {fields['error']}")
-        if fields["accelerator_used"] not in ACCELERATORS_USED:
-            raise ValueError(f"it names an unknown accelerator, {fields['accelerator_used']}")
-        words = ("note", "thermal_before", "thermal_after")
-        optional: dict[str, Any] = {key: str(fields[key]) for key in words if fields.get(key)}
-        return Turn(
-            runtime=str(fields["runtime"]),
-            accelerator_used=fields["accelerator_used"],
-            threads=int(fields["threads"]),
-            cpu_features=[str(feature) for feature in fields["cpu_features"]],
-            load_ms=float(fields["load_ms"]),
-            first_run_ms=float(fields["first_run_ms"]),
-            model_ms=_samples(fields["model_ms"], plan.model_only.min_runs),
-            frame_ms=_samples(fields["frame_ms"], plan.whole_frame.min_runs),
-            peak_memory_bytes=int(fields.get("peak_memory_bytes") or 0) or None,
-            **optional,
-        )
-    except (KeyError, OverflowError, TypeError, ValueError) as error:
-        raise _unreadable(
-            case, f"{error} is missing" if isinstance(error, KeyError) else error
-        ) from error
+        if envelope.error:
+            raise MobileSodError(f"The app could not run {case}: {quoted(envelope.error)}")
+        result = decode(content, Result)
+        if result.accelerator_used not in ACCELERATORS_USED:
+            raise ValueError(f"it names an unknown accelerator, {result.accelerator_used}")
+        loops = (result.model_ms, plan.model_only), (result.frame_ms, plan.whole_frame)
+        for samples, loop in loops:
+            if len(samples) < loop.min_runs:
+                raise ValueError(f"it lacks the {loop.min_runs} valid samples asked for")
+    except ValueError as error:
+        raise _unreadable(case, error) from error
+    return Turn(**structs.asdict(result))
 
 
 def read_masks(content: bytes, case: Case, model: StagedModel) -> list[Mask]:
@@ -147,12 +161,6 @@ def read_masks(content: bytes, case: Case, model: StagedModel) -> list[Mask]:
     if len(content) != 4 * math.prod(shape):
         raise _unreadable(case, f"its masks have {len(content)} bytes, not {4 * math.prod(shape)}")
     return list(np.frombuffer(content, "<f4").reshape(shape))
-
-
-def _samples(values: list[Any], least: int) -> list[float]:
-    if len(values) < least or not all(0 < value < math.inf for value in values):
-        raise ValueError(f"it lacks the {least} valid samples asked for")
-    return values
 
 
 def _unreadable(case: Case, cause: object) -> MobileSodError:

@@ -15,6 +15,7 @@ from device_bench.protocol import Accelerator, Case, Plan
 from device_bench.results import Summary, Turn
 from device_bench.rounds import Outcome, hung, run_rounds
 from device_bench.targets.android import ANSWER_SECONDS, INPUT_FOLDER, AndroidPhone
+from device_bench.targets.answers import Milliseconds, RunMilliseconds, number, quoted
 from device_bench.targets.app import leaving_no_trace
 from mobile_sod.contract import Format, file_type
 from mobile_sod.errors import MobileSodError
@@ -81,13 +82,27 @@ def _command(index: int, case: Case, plan: Plan) -> list[str]:
 
 
 def read_output(output: str, case: Case, plan: Plan) -> Turn:
+    try:
+        return _turn_in(output, case, plan)
+    except (OverflowError, ValueError) as error:
+        raise MobileSodError(
+            f"benchmark_model gave no timing for {case}: {quoted(error)}"
+        ) from error
+
+
+def _turn_in(output: str, case: Case, plan: Plan) -> Turn:
     # Both versions print a line of statistics for the warm-up, and then one for the timed runs.
     statistics = re.findall(r"\bcount=(\d+)(.*)", output)
     for runtime, (pattern, unit) in FORMATS.items():
         if statistics and (found := re.search(pattern, output, re.DOTALL)):
-            load_ms, first_run_ms, mean_ms = (unit * float(each) for each in found.groups())
+            load_ms, first_run_ms, mean_ms = (
+                number(unit * float(each), Milliseconds) for each in found.groups()
+            )
             runs, rest = statistics[-1]
             median = re.search(f"median={NUMBER}", rest)
+            median_ms = number(float(median[1]) / 1e3, RunMilliseconds) if median else math.nan
+            if not 0 < int(runs) < 2**31:
+                raise ValueError(f"it counts {runs} runs")
             memory = re.search(rf"(?:overall=|Overall footprint: +){NUMBER}", output)
             return Turn(
                 runtime=runtime,
@@ -96,11 +111,10 @@ def read_output(output: str, case: Case, plan: Plan) -> Turn:
                 cpu_features=(),
                 load_ms=load_ms,
                 first_run_ms=first_run_ms,
-                summary=Summary(int(runs), mean_ms, float(median[1]) / 1e3 if median else math.nan),
+                summary=Summary(int(runs), number(mean_ms, RunMilliseconds), median_ms),
                 peak_memory_bytes=round(float(memory[1]) * 2**20) if memory else None,
             )
-    last_words = " ".join(output.strip().splitlines()[-2:]) or "it printed nothing"
-    raise MobileSodError(f"benchmark_model gave no timing for {case}: {last_words}")
+    raise ValueError(" ".join(output.strip().splitlines()[-2:]) or "it printed nothing")
 
 
 def _accelerator_used(output: str, asked: Accelerator) -> str:

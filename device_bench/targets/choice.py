@@ -7,7 +7,6 @@ from pathlib import Path
 from device_bench import host
 from device_bench.protocol import Accelerator, Case, Plan, Platform
 from device_bench.rounds import Outcome
-from device_bench.targets import app, ios
 from device_bench.targets.phone import Attached
 from mobile_sod.contract import Format, file_type
 from mobile_sod.errors import MobileSodError, needs_extra
@@ -41,9 +40,11 @@ def measure(
     if plan.batch_size > 1:
         raise MobileSodError("A phone takes one picture at a time. --batch-size is for --on host.")
     if target.platform == Platform.IOS:
+        with needs_extra("coreml", "--on ios"):
+            from device_bench.targets import app, ios
         return app.measure(ios.IosPhone(target.device), cases, plan, target.reference, progress)
     with needs_extra("android", "--on android"):
-        from device_bench.targets import android, benchmark_model
+        from device_bench.targets import android, app, benchmark_model
     phone = android.AndroidPhone(target.device)
     if target.benchmark_model:
         return benchmark_model.measure(phone, target.benchmark_model, cases, plan, progress)
@@ -54,6 +55,8 @@ def attached(platform: Platform) -> list[Attached]:
     if platform == Platform.HOST:
         raise MobileSodError("--list-devices needs --on android or --on ios.")
     if platform == Platform.IOS:
+        with needs_extra("coreml", "--on ios"):
+            from device_bench.targets import ios
         return ios.attached()
     with needs_extra("android", "--on android"):
         from device_bench.targets import android

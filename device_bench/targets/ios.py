@@ -1,90 +1,67 @@
 """An iPhone or iPad, through Xcode's devicectl."""
 
-import json
-import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from device_bench.protocol import Case
 from device_bench.results import Device
 from device_bench.rounds import DeviceLostError
+from device_bench.targets.answers import Shape
+from device_bench.targets.devicectl import (
+    Apps,
+    DevicectlError,
+    Devices,
+    Done,
+    Launched,
+    Listed,
+    Processes,
+    devicectl,
+)
 from device_bench.targets.phone import APP_ID, Attached, choose, require_format
 from mobile_sod.errors import MobileSodError
 
 FOLDER = "Documents/bench"
 CONTAINER = ("--domain-type", "appDataContainer", "--domain-identifier", APP_ID)
-ANSWER_SECONDS = 120
 
 
-class DevicectlError(MobileSodError):
-    """It ran, and reported a failure."""
-
-
-def devicectl(command: str, *arguments: str | Path) -> dict[str, Any]:
-    """The command's `result`. Its JSON file is the only output that Apple keeps stable."""
-    with tempfile.TemporaryDirectory() as folder:
-        answer = Path(folder, "answer.json")
-        words = ["xcrun", "devicectl", *command.split(), "--json-output", answer, *arguments]
-        try:
-            finished = subprocess.run(words, capture_output=True, text=True, timeout=ANSWER_SECONDS)
-        except FileNotFoundError as error:
-            raise MobileSodError("--on ios needs a Mac with Xcode 15 or later.") from error
-        except subprocess.TimeoutExpired as error:
-            raise DeviceLostError(
-                f"`devicectl {command}` hung. Unlock the device, plug it in again, and run again."
-            ) from error
-        if finished.returncode:
-            cause = finished.stderr.strip().partition("\n")[0].removeprefix("ERROR: ")
-            raise DevicectlError(f"`devicectl {command}` failed: {cause}")
-        result: dict[str, Any] = json.loads(answer.read_bytes())["result"]
-    return result
-
-
-def _devices() -> dict[str, dict[str, Any]]:
-    """The iOS devices within reach, by identifier, each with all its properties in one place."""
-    groups = ("hardwareProperties", "deviceProperties", "connectionProperties")
-    found = {
-        entry["identifier"]: {
-            key: value for group in groups for key, value in entry.get(group, {}).items()
-        }
-        for entry in devicectl("list devices")["devices"]
-    }
+def _devices() -> dict[str, Listed]:
+    """The iOS devices within reach, by identifier."""
     # Xcode also lists watches, and remembers every device that it has ever been paired with.
     return {
-        identifier: facts
-        for identifier, facts in found.items()
-        if facts.get("platform") == "iOS" and facts.get("tunnelState") != "unavailable"
+        each.identifier: each
+        for each in devicectl(Devices, "list devices").devices
+        if each.hardware.platform == "iOS" and each.connection.tunnel_state != "unavailable"
     }
 
 
-def _describe(identifier: str, facts: dict[str, Any]) -> Attached:
+def _describe(listed: Listed) -> Attached:
     problem = ""
-    if facts.get("pairingState") != "paired":
+    if listed.connection.pairing_state != "paired":
         problem = "is not authorised. Unlock it, tap Trust, and pair it in Xcode."
-    elif facts.get("developerModeStatus") == "disabled":
+    elif listed.software.developer_mode_status == "disabled":
         problem = "has Developer Mode off. Turn it on in Settings, under Privacy & Security."
-    return Attached(identifier, facts.get("name", ""), problem)
+    return Attached(listed.identifier, listed.software.name, problem)
 
 
 def attached() -> list[Attached]:
-    return [_describe(*entry) for entry in _devices().items()]
+    return list(map(_describe, _devices().values()))
 
 
 class IosPhone:
     def __init__(self, wanted: str | None = None) -> None:
         devices = _devices()
         # Xcode installs dozens of simulators, so one is used only when it is asked for.
-        simulated = {key for key, facts in devices.items() if facts.get("reality") == "simulated"}
         candidates = [
-            _describe(key, devices[key]) for key in devices if wanted or key not in simulated
+            _describe(each)
+            for each in devices.values()
+            if wanted or each.hardware.reality != "simulated"
         ]
         self._listed = choose(candidates, wanted, "Plug an iPhone in and unlock it.")
-        facts = devices[self._listed.identifier]
+        listed = devices[self._listed.identifier]
         self.device = Device(
-            facts.get("marketingName", self._listed.name),
-            f"iOS {facts.get('osVersionNumber', '')}",
-            physical=facts.get("reality", "physical") == "physical",
+            listed.hardware.marketing_name or self._listed.name,
+            f"iOS {listed.software.os_version_number}",
+            physical=listed.hardware.reality == "physical",
         )
         self._process: int | None = None
 
@@ -92,7 +69,7 @@ class IosPhone:
         require_format(case, "iOS")
 
     def require_app(self) -> None:
-        if not self._ask("info apps", "--bundle-id", APP_ID)["apps"]:
+        if not self._ask(Apps, "info apps", "--bundle-id", APP_ID).apps:
             raise MobileSodError(
                 f"The demo app ({APP_ID}) is not installed on {self._listed}. "
                 "Run ios_demo on it from Xcode once."
@@ -100,14 +77,14 @@ class IosPhone:
 
     def send(self, source: Path, name: str = "") -> None:
         destination = f"{FOLDER}/{name}".rstrip("/")
-        self._ask("copy to", *CONTAINER, "--source", source, "--destination", destination)
+        self._ask(Done, "copy to", *CONTAINER, "--source", source, "--destination", destination)
 
     def launch(self, run_id: str) -> None:
         self._process = self._launch("--bench", run_id)
 
     def app_is_running(self) -> bool:
-        running = self._ask("info processes")["runningProcesses"]
-        return any(process["processIdentifier"] == self._process for process in running)
+        running = self._ask(Processes, "info processes").running
+        return any(process.number == self._process for process in running)
 
     def receive(self, run_id: str, name: str) -> bytes | None:
         with tempfile.TemporaryDirectory() as folder:
@@ -115,12 +92,17 @@ class IosPhone:
             paths = ("--source", f"{FOLDER}/{run_id}/{name}", "--destination", copy)
             try:
                 devicectl(
-                    "device copy from", "--device", self._listed.identifier, *CONTAINER, *paths
+                    Done,
+                    "device copy from",
+                    "--device",
+                    self._listed.identifier,
+                    *CONTAINER,
+                    *paths,
                 )
             except DevicectlError:
                 self._require_attached()
                 return None
-            return copy.read_bytes()
+            return copy.read_bytes() if copy.is_file() else None
 
     def battery_celsius(self) -> None:
         """iOS tells only its thermal state, which the app records."""
@@ -129,12 +111,14 @@ class IosPhone:
         self._launch("--bench-clean")
 
     def _launch(self, *arguments: str) -> int:
-        launched = self._ask("process launch", "--terminate-existing", APP_ID, *arguments)
-        return int(launched["process"]["processIdentifier"])
+        launched = self._ask(Launched, "process launch", "--terminate-existing", APP_ID, *arguments)
+        return launched.process.number
 
-    def _ask(self, command: str, *arguments: str | Path) -> dict[str, Any]:
+    def _ask(self, shape: type[Shape], command: str, *arguments: str | Path) -> Shape:
         try:
-            return devicectl(f"device {command}", "--device", self._listed.identifier, *arguments)
+            return devicectl(
+                shape, f"device {command}", "--device", self._listed.identifier, *arguments
+            )
         except DevicectlError as error:
             self._require_attached()
             raise DeviceLostError(

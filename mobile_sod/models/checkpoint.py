@@ -110,7 +110,7 @@ class Checkpoint:
             numbers = (*tensors.values(), torch.tensor(list(checkpoint.ranges.values())))
             if not all(each.isfinite().all() for each in numbers):
                 raise ValueError("some of its weights or ranges are not finite")
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             raise _not_a_checkpoint(path, error) from error
         return checkpoint
 
@@ -153,7 +153,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
             description = json.loads(file.metadata()[METADATA_KEY])
             require_known_version(description["format_version"], path)
             return {name: file.get_tensor(name) for name in file.keys()}, description  # noqa: SIM118
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+    except (SafetensorError, OSError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise _not_a_checkpoint(path, error) from error
 
 
