@@ -1,6 +1,6 @@
 """Seeded fuzzers for what we parse. Each input must give a result or one clear error.
 
-python -m tests.fuzzing description|tools SECONDS [SEED]
+python -m tests.fuzzing description|tools|depth SECONDS [SEED]
 """
 
 import json
@@ -34,6 +34,7 @@ from mobile_sod import MobileSodError
 from mobile_sod.contract import METADATA_KEY, Contract
 from mobile_sod.weights import DEFAULT_FILE, locate
 from tests.device_bench.stand_ins import adb, devicectl
+from tests.frames.fuzz_embedded import embedded_depth
 
 NUMBERS = [0, -1, 1, 32, 64, 4096, 99999, 10**30, 10**400, 0.5, 5e-324, 1e308, math.inf, math.nan]
 WORDS = ["", "int8", "float", "NHWC", "cpu", "iOS", "\x1b[2J", "\ud800", "a\0b", "../x", "9" * 400]
@@ -185,6 +186,7 @@ def adb_output(dice, folder):
 FUZZERS = {
     "description": [*[bare_description] * 40, *[exported_description] * 4, checkpoint_description],
     "tools": [app_result, benchmark_model_output, devicectl_output, adb_output],
+    "depth": [embedded_depth],
 }
 
 

@@ -6,7 +6,9 @@ from mobile_sod.weights import DEFAULT_FILE
 from tests.fuzzing import try_one
 
 
-@pytest.mark.parametrize(("subject", "count"), [("description", 900), ("tools", 2000)])
+@pytest.mark.parametrize(
+    ("subject", "count"), [("description", 900), ("tools", 2000), ("depth", 400)]
+)
 def test_each_input_gets_a_result_or_one_clear_error(tmp_path, subject, count):
     accepted = sum(try_one(subject, seed, tmp_path) for seed in range(count))
     assert 0 < accepted < count

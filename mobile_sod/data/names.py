@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mobile_sod.errors import MobileSodError
 from mobile_sod.frames.decoding import reading
-from mobile_sod.frames.photo import PICTURE_SUFFIXES
+from mobile_sod.frames.kinds import PICTURE_SUFFIXES
 
 
 class Role(StrEnum):

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.decoding import opened, reading, require_size, upright
+from mobile_sod.frames.decoding import opened, reading, upright
 from mobile_sod.frames.levels import to_grey_levels
+from mobile_sod.frames.limits import require_size
 
 COLOUR = 1 << 24
 """Added to a packed colour, which keeps it apart from the grey levels."""

@@ -1,14 +1,17 @@
 """Picture files: which are read, how large, and which way up."""
 
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from io import BytesIO
 from pathlib import Path
 from typing import IO
 
 from PIL import (
     ExifTags,
     Image,
+    ImageFile,
     JpegImagePlugin,
     PngImagePlugin,
     TiffImagePlugin,
@@ -17,14 +20,17 @@ from PIL import (
 from pillow_heif import register_heif_opener
 
 from mobile_sod.errors import MobileSodError
+from mobile_sod.frames import jpeg, tiff
+from mobile_sod.frames.bit_depth import to_bytes
+from mobile_sod.frames.kinds import RAW, not_a_photo, unread_kind
+from mobile_sod.frames.limits import MAX_PIXELS, MAX_TEXT_BYTES, require_size, too_large
 
-MAX_PIXELS = 210_000_000
 # Pillow knows many more, some of which it hands to other programs.
 FORMATS = (
     JpegImagePlugin.JpegImageFile.format,
     PngImagePlugin.PngImageFile.format,
     TiffImagePlugin.TiffImageFile.format,
-    *("HEIF", "WEBP", "BMP", "AVIF", "GIF", "PPM"),
+    *("HEIF", "WEBP", "BMP", "AVIF", "GIF", "PPM", "JPEG2000"),
 )
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -36,10 +42,13 @@ TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 """By EXIF orientation, from the stored pixels to upright."""
+WIDE_CHANNELS = re.compile(r"(RGB[AX]?|LA);16[BLN]")
 
 register_heif_opener(thumbnails=False)
 # Pillow's own limit is below what phones now take, and cannot be set for one call.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, MAX_TEXT_BYTES)
+PngImagePlugin.MAX_TEXT_MEMORY = max(PngImagePlugin.MAX_TEXT_MEMORY, MAX_TEXT_BYTES)
 # NumPy's default is float64, which Pillow can unpack but does not list for TIFF.
 for _order, _unpacker in ((b"II", "F;64F"), (b"MM", "F;64BF")):
     TiffImagePlugin.OPEN_INFO.setdefault((_order, 1, (3,), 1, (64,), ()), ("F", _unpacker))
@@ -55,13 +64,15 @@ def reading(name: object) -> Iterator[None]:
     except FileNotFoundError as error:
         raise MobileSodError(f"{name} does not exist.") from error
     except Image.DecompressionBombError as error:
-        raise _too_large(name) from error
+        raise too_large(name) from error
     except MemoryError as error:
         raise MobileSodError(f"{name} does not fit in memory. Scale it down.") from error
     except Exception as error:  # On damaged files, the decoders raise a dozen kinds.
         if isinstance(name, Path) and name.is_file() and not name.stat().st_size:
             problem = "is empty. Copy it again."
         elif isinstance(error, UnidentifiedImageError):
+            if isinstance(name, Path) and (kind := unread_kind(name)):
+                raise not_a_photo(name, kind) from error
             problem = "is damaged, or is not a JPEG, HEIC, PNG, WebP, BMP or TIFF picture."
         elif isinstance(error, OSError) and error.strerror:
             problem = f"cannot be read: {error.strerror}."
@@ -71,24 +82,36 @@ def reading(name: object) -> Iterator[None]:
 
 
 @contextmanager
-def opened(source: Path | IO[bytes], name: object) -> Iterator[Image.Image]:
-    """A picture whose header has passed, and whose pixels are not yet decoded."""
-    with reading(name), Image.open(source, formats=FORMATS) as picture:
-        require_size(picture.size, name)
-        yield picture
+def stream_of(source: Path | IO[bytes], name: Path | str) -> Iterator[IO[bytes]]:
+    """At its start. Whatever a decoder raises inside the block becomes one line."""
+    with (
+        reading(name),
+        source.open("rb") if isinstance(source, Path) else nullcontext(source) as file,
+    ):
+        stream = file if file.seekable() else BytesIO(file.read())
+        stream.seek(0)
+        yield stream
 
 
-def require_size(size: tuple[int, ...], name: object) -> None:
-    if not all(size):
-        raise MobileSodError(f"{name} has no pixels.")
-    if size[0] * size[1] > MAX_PIXELS:
-        raise _too_large(name)
-
-
-def _too_large(name: object) -> MobileSodError:
-    return MobileSodError(
-        f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down."
-    )
+@contextmanager
+def opened(source: Path | IO[bytes], name: Path | str) -> Iterator[Image.Image]:
+    """A picture whose header has passed, and whose pixels are as a rule not yet decoded."""
+    with stream_of(source, name) as file:
+        # Many raw files open as their own thumbnail.
+        if isinstance(source, Path) and unread_kind(source) == RAW:
+            raise not_a_photo(name, RAW)
+        page = tiff.main_page(file, name)
+        if page and page.samples is not None:
+            deep = Image.fromarray(to_bytes(page.samples, name))
+            deep.getexif()[ExifTags.Base.Orientation] = page.orientation
+            deep.info["icc_profile"] = page.profile
+            yield deep
+            return
+        with Image.open(file, formats=FORMATS) as picture:
+            if page:
+                picture.seek(page.number)
+            require_size(picture.size, name)
+            yield picture
 
 
 def orientation_of(picture: Image.Image) -> int:
@@ -114,9 +137,43 @@ def _correct_byte_order(picture: Image.Image) -> None:
             picture.tile = [tile._replace(args=(unpacker, *tile.args[1:]))]
 
 
+def _decoded(picture: Image.Image) -> Image.Image:
+    try:
+        picture.load()
+    except OSError:
+        if isinstance(picture, JpegImagePlugin.JpegImageFile) and picture.fp:
+            picture.fp.seek(0)
+            if whole := jpeg.without_end_marker(picture.fp.read()):
+                return whole
+        raise
+    return picture
+
+
 def upright(picture: Image.Image) -> Image.Image:
     """Decode and turn. Unlike `ImageOps.exif_transpose`, this never copies or rewrites EXIF."""
     _correct_byte_order(picture)
-    picture.load()  # The HEIF and TIFF decoders turn the pixels themselves, and clear the tag.
+    picture = _decoded(picture)  # The HEIF and TIFF decoders turn it themselves, and clear the tag.
     turn = TURNS.get(_pending_orientation(picture))
     return picture if turn is None else picture.transpose(turn)
+
+
+def has_wide_channels(picture: Image.Image) -> bool:
+    """Several of 16 bits, of which Pillow keeps only the top byte. Ask before it is decoded."""
+    return bool(WIDE_CHANNELS.search(str(getattr(picture, "tile", ""))))
+
+
+def low_bytes(picture: ImageFile.ImageFile) -> Image.Image:
+    """Upright: what Pillow drops of wide channels, got by reading them in the other byte order."""
+
+    def swapped(mode: str) -> str:
+        big = mode.endswith("B") or (mode.endswith("N") and sys.byteorder == "big")
+        return mode[:-1] + ("L" if big else "B")
+
+    picture.tile = [
+        tile._replace(args=swapped(tile.args))
+        if isinstance(tile.args, str)
+        else tile._replace(args=(swapped(tile.args[0]), *tile.args[1:]))
+        for tile in picture.tile
+        if tile.args
+    ]
+    return upright(picture)

@@ -3,24 +3,27 @@
 import re
 from dataclasses import dataclass
 from math import log
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames import channel, decoding
+from mobile_sod.frames import channel, decoding, tiff
+from mobile_sod.frames.arrays import NAMED_AS_DEPTH, read_array
 from mobile_sod.frames.channel import Grey, Nearness
-from mobile_sod.frames.photo import Photo, Source
+from mobile_sod.frames.kinds import unread_kind
+from mobile_sod.frames.limits import require_size
+from mobile_sod.frames.photo import Photo, Source, file_of
 from mobile_sod.frames.settings import DepthFormat
 
 # Benchmarks' maps are a few pixels off their photos' shapes, but 3:2 is not 4:3.
 ASPECT_TOLERANCE = log(1.1)
 # Lossy formats tint grey by a few levels; a colour map differs by far more, nearly everywhere.
 GREY_SPREAD, COLOURED_SHARE = 24, 0.05
+NAMED_AS_DISPARITY = re.compile(r"(?<![a-z])disp(arity)?(map)?(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,20 @@ class Depth:
 
 
 def load_depth(source: Source, photo: Photo, form: DepthFormat = DepthFormat.AUTO) -> Depth:
-    orientation = photo.orientation
-    if not isinstance(source, str | PathLike | Image.Image):
-        name, samples = "The depth array", np.asarray(source)
-    elif not isinstance(source, Image.Image) and Path(source).suffix.lower() == ".npy":
-        name, samples = str(source), _read_npy(Path(source))
+    own_orientation, label = 1, ""
+    if file := file_of(source, "The depth file"):
+        name = str(file[1])
+        samples, own_orientation, label = _read_file(*file)
+    elif isinstance(source, Image.Image):
+        name = "The depth image"
+        samples, own_orientation = _read_picture(source, name)
     else:
-        name = "The depth image" if isinstance(source, Image.Image) else str(source)
-        samples, says_which_way_up = _read_picture(source, name)
-        orientation = 1 if says_which_way_up else orientation
-    values = _to_nearness(one_plane(samples, name), form, name)
+        name, samples = "The depth array", np.asarray(source)
+    plane = one_plane(samples, name)
+    if form == DepthFormat.AUTO and plane.dtype != np.uint8 and NAMED_AS_DISPARITY.search(label):
+        form = DepthFormat.DISPARITY
+    values = _to_nearness(plane, form, name)
+    orientation = photo.orientation if own_orientation == 1 else 1
     turned = turn_to_fit(values, photo.pixels.size, orientation)
     if turned is None:
         raise mismatch(values, name, photo.pixels.size, photo.name)
@@ -71,7 +78,7 @@ def turn_to_fit(
 
 
 def turn(values: Nearness | Grey, orientation: int) -> Nearness | Grey:
-    if orientation == 1:
+    if orientation not in decoding.TURNS:
         return values
     return np.asarray(Image.fromarray(values).transpose(decoding.TURNS[orientation]))
 
@@ -97,7 +104,7 @@ def one_plane(samples: NDArray[Any], name: str) -> NDArray[Any]:
             f"{name} holds {samples.dtype} of shape {samples.shape}. "
             "Depth is numbers of shape (height, width)."
         )
-    decoding.require_size(plane.shape, name)
+    require_size(plane.shape, name)
     if plane.ndim == 2:
         return plane
     red, green, blue = np.moveaxis(plane[::3, ::3, :3], -1, 0).astype(np.float32)
@@ -112,29 +119,30 @@ def one_plane(samples: NDArray[Any], name: str) -> NDArray[Any]:
     return plane[..., 1]
 
 
-def _read_npy(path: Path) -> NDArray[Any]:
-    # A memory map cannot hold pickled objects, and reads nothing before the size is checked.
-    with decoding.reading(path):
-        try:
-            return np.asarray(np.lib.format.open_memmap(path, "r"))
-        except ValueError as error:
+def _read_file(source: Path | IO[bytes], name: Path | str) -> tuple[NDArray[Any], int, str]:
+    """Its samples, the orientation that they were turned by, and what they are called."""
+    label = source.stem if isinstance(source, Path) else ""
+    with decoding.stream_of(source, name) as file:
+        if array := read_array(file, name):
+            return array[0], 1, array[1] if NAMED_AS_DEPTH.fullmatch(array[1]) else label
+        if (page := tiff.main_page(file, name)) and page.samples is not None:
+            plane = one_plane(page.samples, str(name)).astype(np.float32)
+            return turn(plane, page.orientation), page.orientation, label
+        if isinstance(source, Path) and (kind := unread_kind(source)):
             raise MobileSodError(
-                f"{path} is not a whole array of numbers. Save it again with numpy.save."
-            ) from error
+                f"{name} is {kind} that cannot be read. Save depth as .npy, 16-bit PNG or TIFF."
+            )
+        with decoding.opened(file, name) as picture:
+            return *_read_picture(picture, str(name)), label
 
 
-def _read_picture(
-    source: str | PathLike[str] | Image.Image, name: str
-) -> tuple[NDArray[Any], bool]:
-    if not isinstance(source, Image.Image):
-        with decoding.opened(Path(source), Path(source)) as picture:
-            return _read_picture(picture, name)
-    # Pillow keeps only the top byte of these, which leaves a room some twenty levels.
-    if re.search(r"(RGB[AX]?|LA);16[BLN]", str(getattr(source, "tile", ""))):
+def _read_picture(picture: Image.Image, name: str) -> tuple[NDArray[Any], int]:
+    # The top byte alone would leave a room some twenty levels.
+    if decoding.has_wide_channels(picture):
         raise MobileSodError(f"{name} has several 16-bit channels. Save the depth as one.")
     with decoding.reading(name):
-        oriented = decoding.orientation_of(source) != 1
-        return samples_of(decoding.upright(source)), oriented
+        orientation = decoding.orientation_of(picture)
+        return samples_of(decoding.upright(picture)), orientation
 
 
 def _to_nearness(samples: NDArray[Any], form: DepthFormat, name: str) -> Nearness | Grey:

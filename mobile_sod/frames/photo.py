@@ -1,7 +1,7 @@
 """A photo from any source, upright and in 8-bit RGB."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -9,18 +9,24 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFile
 
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.decoding import opened, orientation_of, reading, require_size, upright
-
-PICTURE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".heic", ".heif", ".hif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".avif"}
+from mobile_sod.frames.bit_depth import to_bytes
+from mobile_sod.frames.decoding import (
+    has_wide_channels,
+    low_bytes,
+    opened,
+    orientation_of,
+    reading,
+    upright,
 )
+from mobile_sod.frames.limits import require_size
+
 # By the shorter side. Video frames are below the first, and so match an app's arithmetic.
 LARGE_SIDE, PREVIEW_SIDE = 1100, 384
 
-Source = str | PathLike[str] | Image.Image | NDArray[Any]
+Source = str | PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[Any]
 Origin = Path | IO[bytes] | Image.Image
 
 
@@ -53,11 +59,18 @@ def open_picture(path: Path) -> Image.Image:
         return upright(picture)
 
 
-def load_photo(source: Source) -> Photo:
+def file_of(source: Source, unnamed: str) -> tuple[Path | IO[bytes], Path | str] | None:
+    """The file and its name, if `source` is one."""
     if isinstance(source, str | PathLike):
-        path = Path(source)
-        with opened(path, path) as picture:
-            return _from_picture(picture, str(path), path)
+        return Path(source), Path(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return BytesIO(source), unnamed
+    return None
+
+
+def load_photo(source: Source) -> Photo:
+    if file := file_of(source, "The photo"):
+        return _from_file(*file)
     if isinstance(source, Image.Image):
         filename = getattr(source, "filename", None)
         name = str(filename or "The photo")
@@ -66,7 +79,7 @@ def load_photo(source: Source) -> Photo:
             # Once decoded, a picture lets go of its stream, unless that has further frames.
             stream = getattr(source, "_fp" if source.format == "MPO" else "fp", None)
             return _from_picture(source, name, Path(name) if filename else stream or source)
-    picture = Image.fromarray(_to_bytes(np.asarray(source), "The photo"))
+    picture = _from_array(np.asarray(source), "The photo")
     return Photo(picture, "The photo") if picture.mode == "RGB" else load_photo(picture)
 
 
@@ -75,12 +88,25 @@ def squash(picture: Image.Image, size: int) -> NDArray[np.uint8]:
     return np.asarray(picture.resize((size, size), Image.Resampling.BILINEAR))
 
 
+def _from_file(file: Path | IO[bytes], name: Path | str) -> Photo:
+    with opened(file, name) as picture:
+        is_wide = has_wide_channels(picture) and picture.mode == "RGB"
+        photo = _from_picture(picture, str(name), file)
+    if not is_wide or (high := np.asarray(photo.pixels)).max() >= 64:
+        return photo
+    # Fewer than 16 bits may be in use, and then the top byte alone is nearly black.
+    with opened(file, name) as picture:
+        assert isinstance(picture, ImageFile.ImageFile)
+        samples = high * np.uint16(256) + np.asarray(low_bytes(picture))
+    return replace(photo, pixels=_from_array(samples, photo.name))
+
+
 def _from_picture(picture: Image.Image, name: str, origin: Origin) -> Photo:
     orientation, profile = orientation_of(picture), picture.info.get("icc_profile")
     may_hold_depth = picture.format in ("JPEG", "MPO", "HEIF")
     picture, alpha = upright(picture), None
     if picture.mode == "F" or picture.mode.startswith("I"):
-        picture = Image.fromarray(_to_bytes(np.asarray(picture), name))
+        picture = _from_array(np.asarray(picture), name)
     if picture.has_transparency_data:
         alpha = (picture if picture.mode == "RGBA" else picture.convert("RGBA")).getchannel("A")
     if profile and profile[16:20] != b"RGB ":
@@ -106,24 +132,11 @@ def _to_srgb(picture: Image.Image, profile: bytes) -> Image.Image:
     return picture
 
 
-def _to_bytes(values: NDArray[Any], name: str) -> NDArray[np.uint8]:
+def _from_array(values: NDArray[Any], name: str) -> Image.Image:
     if values.ndim < 2 or values.shape[2:] not in ((), (1,), (3,), (4,)):
         raise MobileSodError(
-            f"{name} has shape {values.shape}. Pass a path, a PIL image, or an array of shape "
-            "(height, width) or (height, width, 3 or 4)."
+            f"{name} has shape {values.shape}. Pass a path, bytes, a PIL image, or an array of "
+            "shape (height, width) or (height, width, 3 or 4)."
         )
     require_size(values.shape, name)
-    values = values[..., 0] if values.shape[2:] == (1,) else values
-    if values.dtype == np.uint8:
-        return values
-    if values.dtype.kind in "buif" and values.min() >= 0:
-        # The type does not tell: floats run to 1 or to 255, and wide integers often hold bytes.
-        peak = values.max()
-        for white in (1, 255) if values.dtype.kind in "bf" else (255, 65535):
-            if peak <= white * 1.001:
-                scaled = np.multiply(values, 255 / white, dtype=np.float32)
-                return np.asarray(np.rint(scaled, out=scaled), np.uint8)
-    raise MobileSodError(
-        f"{name} holds {values.dtype} values that are not pixels. "
-        "Give integers of 8 or 16 bits, or floats from 0 to 1."
-    )
+    return Image.fromarray(to_bytes(values[..., 0] if values.shape[2:] == (1,) else values, name))

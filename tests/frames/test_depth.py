@@ -1,6 +1,7 @@
 from copy import copy
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -167,9 +168,9 @@ def test_files_that_would_be_misread_are_refused(channel, metres, tmp_path):
     np.save(tmp_path / "objects.npy", metres.astype(object))
     with pytest.raises(MobileSodError, match="array of numbers"):
         channel(tmp_path / "objects.npy")
-    tifffile.imwrite(tmp_path / "rgb.tif", np.dstack([millimetres(metres)] * 3))
+    cv2.imwrite(tmp_path / "rgb.png", np.dstack([millimetres(metres)] * 3))
     with pytest.raises(MobileSodError, match="16-bit channels"):
-        channel(tmp_path / "rgb.tif")
+        channel(tmp_path / "rgb.png")
 
 
 def test_a_model_that_needs_depth(predictor, photo, metres, gap):

@@ -1,103 +1,13 @@
-"""The Android files here are written from the GDepth and Dynamic Depth 1.0 specifications."""
-
-import struct
-from base64 import b64encode
-from hashlib import md5
+import re
 from io import BytesIO
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from mobile_sod import MobileSodError
-
-NEAR, FAR = 1.0, 6.0
-DD = "http://ns.google.com/photos/dd/1.0"
-DD_PARTS = "Device", "Container", "Item", "Camera", "DepthMap"
-NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "note": "http://ns.adobe.com/xmp/note/",
-    "GDepth": "http://ns.google.com/photos/1.0/depthmap/",
-    "apdi": "http://ns.apple.com/pixeldatainfo/1.0/",
-    **{name: f"{DD}/{name.lower()}/" for name in DD_PARTS},
-}
-
-
-def encoded(pixels, kind, **options):
-    Image.fromarray(np.asarray(pixels)).save(content := BytesIO(), kind, **options)
-    return content.getvalue()
-
-
-def levels(metres, form, dtype=np.uint8):
-    share = (metres - NEAR) / (FAR - NEAR) * (FAR / metres if form == "RangeInverse" else 1)
-    return np.rint(share * np.iinfo(dtype).max).astype(dtype)
-
-
-def node(tag, prefix, fields, as_elements=False):
-    if as_elements:
-        inner = "".join(f"<{prefix}:{k}>{v}</{prefix}:{k}>" for k, v in fields.items())
-        return f"<{tag}>{inner}</{tag}>"
-    return f"<{tag} " + " ".join(f'{prefix}:{k}="{v}"' for k, v in fields.items()) + "/>"
-
-
-def packet(body):
-    spaces = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())
-    rdf = f"<rdf:RDF {spaces}>{body}</rdf:RDF>"
-    return f'<x:xmpmeta xmlns:x="adobe:ns:meta/">{rdf}</x:xmpmeta>'.encode()
-
-
-def jpeg(pixels, main, extended, orientation=1):
-    """The extended XMP goes in small pieces, last first."""
-    exif, extended = Image.Exif(), packet(extended)
-    exif[0x0112], guid = orientation, md5(extended).hexdigest().upper()
-    main += node("rdf:Description", "note", {"HasExtendedXMP": guid})
-    content = encoded(pixels, "JPEG", exif=exif, xmp=packet(main))
-    for offset in range(0, len(extended), 500):
-        body = b"http://ns.adobe.com/xmp/extension/\0" + guid.encode()
-        body += struct.pack(">II", len(extended), offset) + extended[offset : offset + 500]
-        content = content[:2] + b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body + content[2:]
-    return content
-
-
-def gdepth(pixels, metres, form="RangeLinear", as_elements=False, orientation=1, **changes):
-    about = {"Format": form, "Near": NEAR, "Far": FAR, "Mime": "image/png"} | changes
-    content = {"Data": b64encode(encoded(levels(metres, form, np.uint16), "PNG")).decode()}
-    nodes = (node("rdf:Description", "GDepth", each, as_elements) for each in (about, content))
-    return jpeg(pixels, *nodes, orientation)
-
-
-def dynamic_depth(pixels, metres, form="RangeLinear", as_elements=False, orientation=1, **changes):
-    files = {
-        "android/original_image": encoded(pixels, "JPEG"),
-        "android/depthmap": encoded(levels(metres, form), "JPEG", quality=100),
-        "android/confidencemap": encoded(np.zeros_like(metres, np.uint8), "JPEG"),
-    }
-    items = [{"Mime": "image/jpeg", "Length": 0, "Padding": 5}]
-    items += [{"Mime": "image/jpeg", "Length": len(v), "DataURI": k} for k, v in files.items()]
-    directory = "".join(
-        f"<rdf:li>{node('Container:Item', 'Item', item, as_elements)}</rdf:li>" for item in items
-    )
-    about = {"Format": form, "Near": NEAR, "Far": FAR, "DepthURI": "android/depthmap"} | changes
-    device = f"""<rdf:Description>
-        <Device:Container><Container:Directory><rdf:Seq>{directory}</rdf:Seq></Container:Directory>
-        </Device:Container><Device:Cameras><rdf:Seq><rdf:li><Device:Camera>
-        {node("Camera:DepthMap", "DepthMap", about, as_elements)}
-        </Device:Camera></rdf:li></rdf:Seq></Device:Cameras></rdf:Description>"""
-    return jpeg(pixels, "", device, orientation) + bytes(5) + b"".join(files.values())
-
-
-def iphone(pixels, metres, kind="disparity", orientation=1):
-    """A matte comes before the depth, as it can in a real file."""
-    exif, frames = Image.Exif(), []
-    exif[0x0112] = orientation
-    depth = levels(metres, "RangeLinear") if kind == "depth" else ~levels(metres, "RangeInverse")
-    for name, values in [("matte", depth[::-1]), (kind, depth)]:
-        about = {"AuxiliaryImageType": name, "FloatMinValue": NEAR, "FloatMaxValue": FAR}
-        frames.append(Image.fromarray(values))
-        frames[-1].encoderinfo = {"xmp": packet(node("rdf:Description", "apdi", about, True))}
-    return encoded(pixels, "MPO", save_all=True, append_images=frames, exif=exif, quality=100)
+from tests.frames.portraits import dynamic_depth, encoded, gcontainer, gdepth, iphone, packet
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +25,7 @@ def path(tmp_path_factory):
             for form in ("RangeLinear", "RangeInverse")
             for as_elements in (False, True)
         ),
+        (gcontainer, (), "GContainer"),
         (iphone, ("disparity",), "iPhone"),
         (iphone, ("depth",), "iPhone"),
     ],
@@ -148,13 +59,13 @@ def test_an_iphone_held_another_way(predictor, data, gap, tmp_path, quarters):
     assert all(gap(np.rot90(a, quarters), b) < 2 for a, b in zip(before, after, strict=True))
 
 
-def test_a_heics_distance_map_gives_nearness(predictor, data, gap, monkeypatch):
-    path = data / "phone" / "iphone-portrait.heic"
-    disparity = predictor.model_inputs(path)[1]
-    # No library here writes such a file, so the real one's kind of map is taken for distance.
-    kind = Image.open(path).info["depth_images"][0].info["metadata"]["representation_type"]
-    monkeypatch.setattr("mobile_sod.frames.embedded.HEIF_UNIFORM_DISTANCE", kind)
-    assert gap(predictor.model_inputs(path)[1], 255 - disparity) < 1
+def test_a_heics_distance_map_gives_nearness(predictor, data, gap):
+    """One bit of the real file's depth_representation_type turns H.265's 1, which is uniform
+    disparity, into 2, which is uniform distance."""
+    content = (data / "phone" / "iphone-portrait.heic").read_bytes()
+    distance = content.replace(b"\x4e\x01\xb1\x09\x35", b"\x4e\x01\xb1\x09\x37", 1)
+    before, after = (predictor.model_inputs(each)[1] for each in (content, distance))
+    assert gap(after, 255 - before) < 1
 
 
 def test_the_users_choice_comes_first(predictor, photo, metres, path):
@@ -170,7 +81,7 @@ def test_unusable_depth_is_named_and_the_photo_goes_on(predictor, photo, metres,
         (gdepth(photo, metres, Near=9), "range"),
         (gdepth(photo, metres, Format="Other"), "RangeLinear"),
         (dynamic_depth(photo, metres, DepthURI="gone"), "missing"),
-        (dynamic_depth(photo, metres)[:-100], "damaged"),
+        (dynamic_depth(photo, metres)[:-600], "damaged"),
         (iphone(photo.crop((0, 0, 120, 120)), metres), "shape"),
         (encoded(photo, "JPEG", xmp=doctype), "DOCTYPE"),
     ]:
@@ -180,21 +91,21 @@ def test_unusable_depth_is_named_and_the_photo_goes_on(predictor, photo, metres,
         assert cause in said
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("write", [gdepth, dynamic_depth, iphone])
-@settings(max_examples=120)
-@given(random=st.randoms(use_true_random=True), cut=st.booleans())
-def test_fuzzed_bytes_give_inputs_or_one_line(predictor, photo, metres, path, write, random, cut):
-    content = bytearray(write(photo.reduce(5), metres[::5, ::5]))
-    for _ in range(random.randint(1, 4)):
-        content[random.randrange(len(content))] = random.choice(b'\0\xff<>"-.09ez')
-    path.write_bytes(content[: random.randrange(len(content))] if cut else content)
-    try:
-        assert predictor.model_inputs(path)[1].shape == (288, 288)
-    except MobileSodError as error:
-        assert str(error).startswith(str(path))
-        assert "\n" not in str(error)
+@pytest.mark.parametrize("write", [gdepth, dynamic_depth, gcontainer, iphone])
+def test_bytes_after_the_file_change_nothing(predictor, photo, metres, write):
+    content = write(photo, metres)
+    expected = predictor.model_inputs(content)[1]
+    assert expected.any()
+    for tail in (bytes(7), b"SEFT" * 99, encoded(photo, "JPEG")):
+        assert np.array_equal(predictor.model_inputs(content + tail)[1], expected)
+
+
+def test_an_mpo_with_a_frame_missing(predictor, photo, metres):
+    content = iphone(photo, metres)
+    _, matte, depth = (each.start() for each in re.finditer(b"\xff\xd8\xff", content))
+    without_matte = predictor.model_inputs(content[:matte] + content[depth:])[1]
+    assert np.array_equal(without_matte, predictor.model_inputs(content)[1])
+    assert predictor.render(content[:depth]).depth_source == "no depth"
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

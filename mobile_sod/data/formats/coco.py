@@ -16,7 +16,7 @@ from mobile_sod.data.formats.common import BOXES, MISSING, Locator, split_folder
 from mobile_sod.data.formats.documents import decode, load
 from mobile_sod.data.names import Contents, Role, folder_role, split_of, words_of
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.decoding import require_size
+from mobile_sod.frames.limits import require_size
 
 _NO_OUTLINE = re.compile(rb"(null|[\[\]{}\s])*")
 _COMPRESSED = re.compile("(?:[P-o]{0,6}[0-O])+")

@@ -18,8 +18,9 @@ from mobile_sod.data.formats.documents import load
 from mobile_sod.data.formats.folders import photos_in
 from mobile_sod.data.names import Contents, StemIndex
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.decoding import opened, require_size
+from mobile_sod.frames.decoding import opened
 from mobile_sod.frames.decoding import reading as explained
+from mobile_sod.frames.limits import require_size
 
 IGNORE = "__ignore__"
 LINE_WIDTH, POINT_RADIUS = 10, 5
