@@ -12,7 +12,7 @@ from benchmarks.materials import Materials
 from mobile_sod.errors import MobileSodError, exit_on_error
 
 PARTS = (
-    *("accuracy", "robustness", "edges", "headline", "predict"),
+    *("accuracy", "robustness", "edges", "subjects", "video", "headline", "predict"),
     *("verbs", "conversion", "loader", "accelerators", "demos"),
 )
 ROOT = Path(__file__).parents[1]

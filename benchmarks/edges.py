@@ -1,36 +1,21 @@
 """What edge refinement gains."""
 
-import statistics
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import binary_erosion, distance_transform_edt
 
 import mobile_sod
 from benchmarks.accuracy import VALIDATION, title
 from benchmarks.figures import Table
+from benchmarks.mask_measures import boundary_f
 from benchmarks.materials import Materials
 from mobile_sod.data.datasets import Sample, find_samples
 from mobile_sod.data.masks import read_mask
 from mobile_sod.evaluation.scores import s_measure
 from mobile_sod.frames.levels import to_grey_levels
 from mobile_sod.inference.predictor import Predictor
-
-BOUNDARY_PIXELS = 2
-
-
-def boundary_f(found: NDArray[np.bool_], truth: NDArray[np.bool_]) -> float:
-    """From the share of each outline that lies within BOUNDARY_PIXELS of the other."""
-    ours, theirs = (mask & ~binary_erosion(mask, border_value=1) for mask in (found, truth))
-    if not (ours.any() and theirs.any()):
-        return float(ours.any() == theirs.any())
-    shares = [
-        float(np.mean(distance_transform_edt(~other)[outline] <= BOUNDARY_PIXELS))
-        for outline, other in ((ours, theirs), (theirs, ours))
-    ]
-    return float(statistics.harmonic_mean(shares))
 
 
 def edge_scores(

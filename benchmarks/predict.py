@@ -17,8 +17,6 @@ from benchmarks.commands import MOBILE_SOD, children_seconds, run
 from benchmarks.figures import Table
 from benchmarks.materials import Materials
 from mobile_sod.frames.saving import OPTIONS
-from mobile_sod.frames.settings import Settings
-from mobile_sod.inference.folders import predict_files
 from mobile_sod.inference.predictor import Predictor
 
 
@@ -58,7 +56,7 @@ def photo(predictor: Predictor, materials: Materials) -> list[str]:
         Image.open(source).load()
         mask.save(target, **OPTIONS[".png"])
 
-    ours = partial(predict_files, predictor, source, None, target, Settings())
+    ours = partial(mobile_sod.predict, source, target, model=predictor)
     return [
         "A 12 MP JPEG to a mask file",
         "Decoding it and writing that PNG",

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mobile_sod.api.evaluate import evaluate
     from mobile_sod.api.inspect import inspect
     from mobile_sod.api.parity import parity
+    from mobile_sod.api.predict import predict
     from mobile_sod.api.quantize import quantize
     from mobile_sod.api.train import train
     from mobile_sod.inference.predictor import Predictor
@@ -24,6 +25,7 @@ __all__ = [
     "inspect",
     "load",
     "parity",
+    "predict",
     "quantize",
     "train",
 ]

@@ -5,6 +5,7 @@ Each verb imports its libraries inside its function, so that `--help` is instant
 
 import atexit
 import gc
+from typing import Annotated
 
 import typer
 
@@ -30,6 +31,24 @@ for verb in (
     inspect.inspect,
 ):
     app.command()(verb)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"mobile-sod {version('mobile-sod')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_verb(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from mobile_sod.frames.levels import resized
+
 Planes = NDArray[np.float32]
 
 # Red, green, blue and the target in pairs, less the target with itself.
@@ -17,7 +19,7 @@ def fit_colours(target: Planes, guide: Image.Image, noise: float) -> Planes:
     height, width = target.shape
     grid = (width + 1) // 2, (height + 1) // 2
     colours = np.asarray(guide.resize(grid, Image.Resampling.BOX), np.float32)
-    samples = np.stack([*np.moveaxis(colours, -1, 0) - 128, _resized(target, grid)])
+    samples = np.stack([*np.moveaxis(colours, -1, 0) - 128, resized(target, grid)])
     means = _local_mean(np.concatenate([samples, samples[LEFT] * samples[RIGHT]]))
     rr, rg, rb, rt, gg, gb, gt, bb, bt = means[4:] - means[LEFT] * means[RIGHT]
     rr, gg, bb = (variance + noise**2 for variance in (rr, gg, bb))
@@ -28,7 +30,7 @@ def fit_colours(target: Planes, guide: Image.Image, noise: float) -> Planes:
     slopes = np.stack([red * rt + green * gt + blue * bt for red, green, blue in cofactors])
     slopes /= rr * crr + rg * crg + rb * crb
     constant = means[3] - (slopes * (means[:3] + 128)).sum(0)
-    return np.stack([_resized(term, (width, height)) for term in (*slopes, constant)])
+    return np.stack([resized(term, (width, height)) for term in (*slopes, constant)])
 
 
 def _local_mean(planes: Planes) -> Planes:
@@ -38,7 +40,3 @@ def _local_mean(planes: Planes) -> Planes:
         planes = planes[:, : -2 * gap] + planes[:, gap:-gap] + planes[:, 2 * gap :]
         planes = planes[..., : -2 * gap] + planes[..., gap:-gap] + planes[..., 2 * gap :]
     return planes / np.float32(81)
-
-
-def _resized(plane: Planes, size: tuple[int, int]) -> Planes:
-    return np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.BILINEAR))

@@ -1,41 +1,46 @@
 """What a photo and its mask make together. Photos are RGB and masks L, of one size."""
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image, ImageFilter
+from contextlib import suppress
+from io import BytesIO
 
-from mobile_sod.frames.holes import fill
-from mobile_sod.frames.photo import Photo
-from mobile_sod.frames.settings import Colour, Product, Settings
+from PIL import Image, ImageOps
+
+from mobile_sod.frames.inputs import Frame
+from mobile_sod.frames.layers import blurred_background, unmixed
+from mobile_sod.frames.photo import Source, load_photo
+from mobile_sod.frames.settings import BLUR, Colour, Product, Settings
 
 TINT = (255, 45, 85)
-BLUR_SHARE = 0.012
-"""The blur's standard deviation, as a share of the photo's longer side."""
-COARSE_SIDE = 384
-"""Smooth layers are worked out at about this size."""
-PURE = 8
-"""A coarse cell within this many levels of clear, or of solid, has one layer's colour alone."""
-STRIP_ROWS = 64
 
 
-def finish(photo: Photo, mask: Image.Image, settings: Settings) -> Image.Image:
+def finish(frame: Frame, mask: Image.Image, settings: Settings) -> Image.Image:
     if (threshold := settings.threshold) is not None:
         mask = mask.point(lambda level: 255 * (level > 255 * threshold))
+    photo, profile = frame.photo.pixels, frame.photo.profile
+    box = mask.getbbox() if settings.crop else None
+
+    def trimmed(picture: Image.Image) -> Image.Image:
+        return picture.crop(box) if box else picture
+
     if settings.product == Product.MASK:
-        return mask
+        return trimmed(mask)
     if settings.product == Product.OVERLAY:
-        result = overlay(photo.pixels, mask)
+        result = overlay(trimmed(photo), trimmed(mask))
+    elif settings.product == Product.BLUR:
+        strength = BLUR if settings.blur is None else settings.blur
+        result = photo.copy()
+        if strength:
+            result = blurred_background(photo, mask, frame.depth, strength / 1000)
+            result.paste(unmixed(photo, mask), mask=mask)
+        result = trimmed(result)
+    elif settings.background is None:
+        result = cutout(trimmed(unmixed(photo, mask)), trimmed(mask))
     else:
-        subject = unmixed(photo.pixels, mask) if settings.refine else photo.pixels
-        if settings.product == Product.BLUR:
-            result = blurred_background(photo.pixels, mask)
-            result.paste(subject, mask=mask)
-        elif settings.background:
-            result = on_colour(subject, mask, settings.background)
-        else:
-            result = cutout(subject.copy() if subject is photo.pixels else subject, mask)
+        subject = trimmed(unmixed(photo, mask))
+        result = backdrop(settings.background, subject.size, profile)
+        result.paste(subject, mask=trimmed(mask))
     # Pillow would save some of the photo's own `info`, and with it the place where it was taken.
-    result.info = {"icc_profile": photo.profile} if photo.profile else {}
+    result.info = {"icc_profile": profile} if profile else {}
     return result
 
 
@@ -53,49 +58,31 @@ def cutout(photo: Image.Image, mask: Image.Image) -> Image.Image:
     return photo
 
 
-def on_colour(photo: Image.Image, mask: Image.Image, colour: Colour) -> Image.Image:
-    result = Image.new("RGB", photo.size, colour)
-    result.paste(photo, mask=mask)
-    return result
+def backdrop(
+    background: Colour | Source, size: tuple[int, int], profile: bytes | None
+) -> Image.Image:
+    """A new picture. One that is given fills `size`, trimmed evenly, and in `profile`'s colours."""
+    if isinstance(background, tuple):
+        return Image.new("RGB", size, background)
+    scenery = load_photo(background)
+    fitted = ImageOps.fit(scenery.pixels, size)
+    if scenery.profile != profile:
+        from PIL import ImageCms
+
+        old, new = (
+            BytesIO(each) if each else ImageCms.createProfile("sRGB")
+            for each in (scenery.profile, profile)
+        )
+        with suppress(ImageCms.PyCMSError):
+            ImageCms.profileToProfile(fitted, old, new, inPlace=True)
+    return fitted
 
 
-def blurred_background(photo: Image.Image, mask: Image.Image) -> Image.Image:
-    """The object is painted out first, or its colours would glow around it."""
-    factor, colours, cover = _coarse(photo, mask)
-    behind = Image.fromarray(np.rint(_layer(colours, cover <= PURE)).astype(np.uint8))
-    blurred = behind.filter(ImageFilter.GaussianBlur(BLUR_SHARE * max(behind.size)))
-    box = (0, 0, photo.width / factor, photo.height / factor)
-    return blurred.resize(photo.size, Image.Resampling.BILINEAR, box)
-
-
-def unmixed(photo: Image.Image, mask: Image.Image) -> Image.Image:
-    """Take the old background's colour out of the partly covered pixels, where it would show as a
-    fringe. The estimate is Forte and Pitié's blur fusion (ICIP 2021)."""
-    factor, colours, cover = _coarse(photo, mask)
-    in_front, behind = _layer(colours, cover >= 255 - PURE), _layer(colours, cover <= PURE)
-    result = photo.copy()
-    for top in range(0, photo.height, STRIP_ROWS):
-        box = (0, top, photo.width, min(top + STRIP_ROWS, photo.height))
-        levels = np.asarray(mask.crop(box))
-        rows, columns = np.divmod(np.flatnonzero((levels > 0) & (levels < 255)), photo.width)
-        if rows.size:
-            pixels, cells = np.array(photo.crop(box)), ((rows + top) // factor, columns // factor)
-            alpha, front = levels[rows, columns, None] / np.float32(255), in_front[cells]
-            unexplained = pixels[rows, columns] - alpha * front - (1 - alpha) * behind[cells]
-            pixels[rows, columns] = (front + alpha * unexplained + 0.5).clip(0, 255)
-            result.paste(Image.fromarray(pixels), box)
-    return result
-
-
-def _coarse(
-    photo: Image.Image, mask: Image.Image
-) -> tuple[int, NDArray[np.float32], NDArray[np.uint8]]:
-    factor = max(1, max(photo.size) // COARSE_SIDE)
-    return factor, np.asarray(photo.reduce(factor), np.float32), np.asarray(mask.reduce(factor))
-
-
-def _layer(colours: NDArray[np.float32], seen: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """The colours where `seen`, continued over the rest."""
-    if not seen.any():
-        return colours
-    return np.dstack([fill(np.where(seen, each, np.nan)) for each in np.moveaxis(colours, -1, 0)])
+def decoded(background: Colour | Source | None) -> Colour | Image.Image | None:
+    """For a background that serves many photos, and so is read once."""
+    if background is None or isinstance(background, tuple):
+        return background
+    scenery = load_photo(background)
+    picture = scenery.pixels.copy()
+    picture.info = {"icc_profile": scenery.profile}
+    return picture

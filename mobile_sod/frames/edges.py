@@ -74,10 +74,19 @@ def bilinear(mask: Planes, size: tuple[int, int], dtype: type[Level]) -> NDArray
     return result
 
 
+def firm(mask: Planes) -> NDArray[np.uint8]:
+    """As 0..255 with no haze, which is what `refine` gives where colour says nothing."""
+    return _to_levels(_log_odds(mask, SETTLED), 255).astype(np.uint8)
+
+
+def _log_odds(mask: Planes, limit: float) -> Planes:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(mask / (1 - mask)).clip(-limit, limit))
+
+
 def _field(mask: Planes, guide: Image.Image, step: Pass) -> Planes:
     """Five planes: the vote's red, green, blue and constant terms, and the mask's log-odds."""
-    with np.errstate(divide="ignore"):
-        odds = np.log(mask / (1 - mask)).clip(-SETTLED - step.vote, SETTLED + step.vote)
+    odds = _log_odds(mask, SETTLED + step.vote)
     terms = fit_colours(step.vote * np.tanh(odds) - step.choke, guide, step.noise)
     return np.concatenate([terms, odds[None]])
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+
+from mobile_sod.frames.levels import resized
 
 
 def fill(plane: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -19,6 +20,5 @@ def fill(plane: NDArray[np.float32]) -> NDArray[np.float32]:
     both = both[:, ::2] + both[:, 1::2]
     total, count = both[..., ::2] + both[..., 1::2]
     with np.errstate(invalid="ignore"):
-        half = Image.fromarray(fill(total / count))
-    enlarged = np.asarray(half.resize((width, height), Image.Resampling.BILINEAR))
-    return np.where(holes, enlarged, plane)
+        half = fill(total / count)
+    return np.where(holes, resized(half, (width, height)), plane)

@@ -1,134 +1,162 @@
-"""From a photo or a folder of photos to files: which depth goes with which, and where to write."""
+"""From the paths that a user gives to a list of jobs: each photo, its depth, and its result."""
 
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, count
 from pathlib import Path
 
-from mobile_sod.data.names import StemIndex, match_keys, pictures_in
+from mobile_sod.data.names import (
+    Contents,
+    Role,
+    Sorted,
+    StemIndex,
+    file_role,
+    folded,
+    folder_role,
+    match_keys,
+    sort_folder,
+    words_of,
+)
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.decoding import reading
-from mobile_sod.frames.saving import OPTIONS, require_format, save
-from mobile_sod.frames.settings import Settings
-from mobile_sod.inference.predictor import Predictor
-from mobile_sod.support.files import prepare_folder
-from mobile_sod.support.guard import Guard
-from mobile_sod.support.parallel import map_in_order, usable_cores
-from mobile_sod.support.progress import Progress, silent
+from mobile_sod.frames.kinds import ARRAY_SUFFIXES, PICTURE_SUFFIXES, is_video, what_is
+from mobile_sod.support.marks import is_own_result
 
-# Each worker holds a decoded photo, so this bounds the memory on a large machine.
-MAX_WORKERS = 8
-NAMED_AS_DEPTH = re.compile(r"([_-]depth\.\w+|\.npy)$", re.IGNORECASE)
-# Unasked, only a name and a format that leave no doubt will do. The least exact is first.
-DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
-SURELY_DEPTH = re.compile(rf"[_-]depth({'|'.join(map(re.escape, DEPTH_SUFFIXES))})$", re.IGNORECASE)
+MAP_SUFFIXES = PICTURE_SUFFIXES | ARRAY_SUFFIXES
 
 
 @dataclass(frozen=True)
-class Written:
-    photo: Path
-    target: Path
-    depth_source: str
+class Item:
+    path: Path
+    """A photo or a video."""
+    place: Path = Path()
+    """The subfolder of the output that its result goes in."""
+    named_depth: Sequence[Path] = ()
+    """What --depth has for it. More than one is an error."""
+    depth_beside: Path | None = None
 
 
-def predict_files(
-    predictor: Predictor,
-    source: Path,
-    depth: Path | None,
-    out: Path,
-    settings: Settings,
-    progress: Progress = silent,
-    *,
-    force: bool = False,
-) -> list[Written | MobileSodError]:
-    """Each photo's outcome, in order. A bad file does not stop the others."""
-    photos, maps = _inputs(source, depth)
-    if source.is_dir() and out.suffix.lower() in OPTIONS and not out.is_dir():
-        raise MobileSodError(f"{source} is a folder, so --out must be one too, not {out.name}.")
-    guard = Guard([*photos, *maps, predictor.runner.path], force=force)
-    check: Callable[[Path], None] = guard.check_named
-    if source.is_dir() or out.is_dir() or not out.suffix:
-        prepare_folder(out)
-        check = guard.check_derived
-        targets = [out / name for name in _result_names(photos)]
-    else:
-        require_format(out, transparent=settings.transparent)
-        targets = [out]
-    candidates = maps if depth else _most_exact(maps)
-    index = None if depth and not depth.is_dir() else StemIndex(candidates)
-
-    def write(job: tuple[Path, Path]) -> Written:
-        photo, target = job
-        check(target)
-        partner = index.find(photo) if index else depth
-        remark = f"; {depth} has nothing of that name" if depth and not partner else ""
-        result = predictor.render(photo, partner, settings, guessed=not depth)
-        save(result.picture, target)
-        return Written(photo, target, result.depth_source + remark)
-
-    outcomes = []
-    jobs = zip(photos, targets, strict=True)
-    for outcome in map_in_order(write, jobs, min(usable_cores(), MAX_WORKERS)):
-        outcomes.append(outcome)
-        progress("Predicting", len(outcomes), len(photos))
-    return outcomes
+@dataclass
+class Listing:
+    items: list[Item] = field(default_factory=list)
+    skipped: dict[Path, str] = field(default_factory=dict)
+    """With the reason."""
+    maps: list[Path] = field(default_factory=list)
+    """All the depth that was seen, used or not."""
 
 
-def _inputs(source: Path, depth: Path | None) -> tuple[list[Path], list[Path]]:
-    for path in (source, depth):
+def list_items(paths: Sequence[Path], depth: Path | None, *, with_videos: bool) -> Listing:
+    """`with_videos` is for those that lie in a folder."""
+    for path in (*paths, depth):
         if path and not path.exists():
             raise MobileSodError(f"{path} does not exist.")
-    photos = [source]
-    if source.is_dir():
-        if depth and not depth.is_dir():
-            raise MobileSodError(f"{source} is a folder, so --depth must be one too.")
-        photos = [path for path in _listed(source) if path.suffix.lower() != ".npy"]
-    maps = [] if depth is None else _listed(depth) if depth.is_dir() else [depth]
-    if source.is_dir() and not depth:
-        maps = _depth_beside(photos, _listed(source))
-        photos = sorted(set(photos) - set(maps))
-    if photos and depth and depth.samefile(photos[0].parent):
-        maps = [path for path in maps if NAMED_AS_DEPTH.search(path.name)]
-        photos = [path for path in photos if not NAMED_AS_DEPTH.search(path.name)]
-    if not photos:
-        raise MobileSodError(f"{source} has only depth, and no photos.")
-    return photos, maps
+    if depth and not depth.is_dir():
+        if len(paths) > 1 or paths[0].is_dir():
+            raise MobileSodError("There are several photos, so --depth must be a folder.")
+        return Listing([Item(paths[0], named_depth=[depth])], maps=[depth])
+    listing, by_folder = Listing(), defaultdict(list)
+    for path in dict.fromkeys(paths):
+        if path.is_dir():
+            place = Path(path.resolve().name if len(paths) > 1 else "")
+            _add_tree(listing, path, place, depth, with_videos)
+        else:
+            by_folder[path.parent].append(path)
+    for folder, files in by_folder.items():
+        beside = _beside(folder, files)
+        # A shell's *.png takes in the depth maps too.
+        maps = {beside.depth.get(path) for path in files}
+        _add(listing, [path for path in files if path not in maps], beside, Path(), depth)
+    return listing
 
 
-def _depth_beside(photos: Sequence[Path], files: Sequence[Path]) -> list[Path]:
-    named = {path for path in files if SURELY_DEPTH.search(path.name)}
-    stems = {key.lower() for photo in set(photos) - named for key in match_keys(photo)}
-    return sorted(path for path in named if match_keys(path)[1] in stems)
+def _beside(folder: Path, photos: Sequence[Path]) -> Sorted:
+    try:
+        files = Contents.of(folder).ending(MAP_SUFFIXES)
+    except MobileSodError:  # A file can be readable in a folder that cannot be listed.
+        files = []
+    if len(photos) == 1:
+        key = match_keys(photos[0])[1]
+        files = [path for path in files if key in folded(path.name)]
+    return sort_folder(files)
 
 
-def _most_exact(maps: Sequence[Path]) -> list[Path]:
-    """One for each photo. Depth tools often save a preview beside the values themselves."""
-    ranked = sorted(maps, key=lambda path: DEPTH_SUFFIXES.index(path.suffix.lower()))
-    return list({match_keys(path)[1]: path for path in ranked}.values())
+def _add_tree(
+    listing: Listing, root: Path, place: Path, depth: Path | None, with_videos: bool
+) -> None:
+    before = len(listing.items)
+    tree = list(_walk(root, depth, listing.skipped, set()))
+    wanted = {
+        path
+        for _, files in tree
+        for path in files
+        if path.suffix.lower() in MAP_SUFFIXES or (with_videos and is_video(path))
+    }
+    results = set(filter(is_own_result, wanted))
+    if results != wanted:  # A folder of nothing but results was given on purpose.
+        wanted -= results
+        listing.skipped |= dict.fromkeys(sorted(results), "an earlier result")
+    for folder, files in tree:
+        found = sort_folder([path for path in files if path in wanted and not is_video(path)])
+        videos = [path for path in files if path in wanted and is_video(path)]
+        inner = folder.relative_to(root)
+        _add(listing, [*found.photos, *videos], found, place / inner, depth and depth / inner)
+    used = {*(item.path for item in listing.items), *listing.maps, *listing.skipped}
+    for path in (path for _, files in tree for path in files if path not in used):
+        listing.skipped[path] = "depth that is not used" if path in wanted else what_is(path)
+    if len(listing.items) == before:
+        seen = sorted({reason for path, reason in listing.skipped.items() if root in path.parents})
+        raise MobileSodError(
+            f"{root} has no photos{'. Skipped: ' if seen else ''}{'; '.join(seen)}."
+        )
 
 
-def _listed(folder: Path) -> list[Path]:
-    with reading(folder):
-        return [path for path in pictures_in(folder) if not path.is_dir()]
+def _walk(
+    folder: Path, depth: Path | None, skipped: dict[Path, str], seen: set[Path]
+) -> Iterator[tuple[Path, list[Path]]]:
+    seen.add(folder.resolve())
+    contents = Contents.of(folder)
+    yield folder, contents.files
+    is_data_set = any(folder_role(each.name) == Role.PHOTO for each in contents.folders)
+    for inner in contents.folders:
+        role = folder_role(inner.name) if is_data_set or len(words_of(inner.name)) == 1 else None
+        if depth and inner.samefile(depth):
+            continue
+        if inner.resolve() in seen:
+            skipped[inner] = "a link to a folder that is already listed"
+        elif role in (Role.DEPTH, Role.MASK):
+            skipped[inner] = "named as a folder of depth or masks"
+        else:
+            try:
+                yield from _walk(inner, depth, skipped, seen)
+            except MobileSodError:
+                skipped[inner] = "a folder that cannot be read"
 
 
-def _result_names(photos: Sequence[Path]) -> list[str]:
+def _add(
+    listing: Listing, photos: Sequence[Path], beside: Sorted, place: Path, depth: Path | None
+) -> None:
+    """`photos` are of one folder, and `depth` is the folder of their maps."""
+    maps = Contents.of(depth).ending(MAP_SUFFIXES) if depth and depth.is_dir() else []
+    if depth and maps and photos and depth.samefile(photos[0].parent):
+        maps = [p for p in maps if file_role(p) == Role.DEPTH or p.suffix.lower() in ARRAY_SUFFIXES]
+        names = {path.name for path in maps}
+        photos = [path for path in photos if path.name not in names]
+    index = StemIndex(maps)
+    listing.items += [Item(p, place, index.matches(p), beside.depth.get(p)) for p in photos]
+    listing.maps += [*maps, *beside.depth.values()]
+
+
+def result_paths(items: Sequence[Item], suffixes: Sequence[str]) -> list[Path]:
     """<stem>.png. Photos that share a stem keep their own suffix too: a.jpg.png and a.heic.png."""
-    stems = Counter(_folded(photo.stem) for photo in photos)
-    taken, names = set(stems), []
-    for photo in photos:
-        stem = photo.stem
-        if stems[_folded(stem)] > 1:
-            choices = chain([photo.name], (f"{photo.name}-{number}" for number in count(2)))
-            stem = next(choice for choice in choices if _folded(choice) not in taken)
-            taken.add(_folded(stem))
-        names.append(f"{stem}.png")
-    return names
-
-
-def _folded(name: str) -> str:
-    """Some file systems ignore letter case, and how an accent is encoded."""
-    return unicodedata.normalize("NFC", name).casefold()
+    plain = [item.place / (item.path.stem + end) for item, end in zip(items, suffixes, strict=True)]
+    uses = Counter(folded(str(path)) for path in plain)
+    taken, paths = set(uses), []
+    for item, path in zip(items, plain, strict=True):
+        if uses[folded(str(path))] > 1:
+            stems = chain([item.path.name], (f"{item.path.name}-{number}" for number in count(2)))
+            path = next(
+                each for each in map(path.with_stem, stems) if folded(str(each)) not in taken
+            )
+            taken.add(folded(str(path)))
+        paths.append(path)
+    return paths

@@ -1,4 +1,4 @@
-"""From a photo and its depth to a mask of the photo's size."""
+"""From a photo and its depth to a mask of the photo's size, and to the subjects in it."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from mobile_sod.errors import MobileSodError
-from mobile_sod.frames import compose, edges
-from mobile_sod.frames.inputs import Frame, read_frame
+from mobile_sod.frames import compose
+from mobile_sod.frames.inputs import Frame
 from mobile_sod.frames.photo import Source
-from mobile_sod.frames.settings import DepthFormat, Settings
+from mobile_sod.frames.settings import DEFAULTS, DepthFormat, Settings
+from mobile_sod.inference import clean_up, second_look
+from mobile_sod.inference.looking import enlarged, frame_for, hide_transparent, probability
+from mobile_sod.inference.stream import Stream
+from mobile_sod.inference.subjects import Subject, find_subjects, subject_at
 from mobile_sod.runtimes.runner import Mask, Pixels, Runner
-
-DEFAULTS = Settings()
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,13 @@ class Result:
     picture: Image.Image
     """Upright, with the photo's colour profile in its `info` and no other metadata."""
     depth_source: str
+    subjects: list[Subject]
+    """Those that it shows, the largest first. With none, nothing was found."""
 
 
 class Predictor:
-    """Photos and depth are paths, PIL images or arrays. Safe to call from several threads."""
+    """Photos and depth are paths, a file's bytes, PIL images or arrays. Without `depth`, that
+    inside the photo's file is used, if there is any. Safe to call from several threads."""
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
@@ -38,11 +42,21 @@ class Predictor:
         use_depth: bool = True,
         depth_format: DepthFormat | str = DepthFormat.AUTO,
     ) -> Mask:
-        """The object's probability, float32 in 0..1, of the upright photo's (height, width).
+        """The raw probability, float32 in 0..1, of the upright photo's (height, width)."""
+        frame = frame_for(self.runner, photo, depth, _reading(use_depth, depth_format))
+        mask = enlarged(probability(self.runner, frame), frame, refine, np.float32)
+        return hide_transparent(mask, frame.photo)
 
-        Without `depth`, the depth inside the photo's file is used, if there is any.
-        """
-        return self._mask(self._frame(photo, depth, use_depth, depth_format), refine, np.float32)
+    def subjects(
+        self,
+        photo: Source,
+        depth: Source | None = None,
+        *,
+        use_depth: bool = True,
+        depth_format: DepthFormat | str = DepthFormat.AUTO,
+    ) -> list[Subject]:
+        """Each with its clean mask, box, area and confidence, the largest first."""
+        return self.render(photo, depth, _reading(use_depth, depth_format)).subjects
 
     def render(
         self,
@@ -56,9 +70,24 @@ class Predictor:
 
         A `guessed` depth is one that nobody asked for, which is left out if it is unusable.
         """
-        frame = self._frame(photo, depth, settings.use_depth, settings.depth_format, guessed)
-        mask = Image.fromarray(self._mask(frame, settings.refine, np.uint8))
-        return Result(compose.finish(frame.photo, mask, settings), frame.depth_source)
+        frame = frame_for(self.runner, photo, depth, settings, guessed=guessed)
+        size, name = frame.photo.pixels.size, frame.photo.name
+        settings.require_at_within(size, name)
+        small = probability(self.runner, frame)
+        if settings.clean:
+            alpha = self._clean_alpha(frame, small)
+        else:
+            alpha = enlarged(small, frame, settings.refine, np.uint8)
+        mask = Image.fromarray(hide_transparent(alpha, frame.photo))
+        subjects = find_subjects(mask, small, frame.depth)
+        if subjects and (settings.at or settings.largest):
+            subjects = [subject_at(subjects, settings.at, name) if settings.at else subjects[0]]
+            mask = subjects[0].mask_picture()
+        return Result(compose.finish(frame, mask, settings), frame.depth_source, subjects)
+
+    def stream(self, settings: Settings = DEFAULTS) -> Stream:
+        """For the frames of one camera or clip, in order."""
+        return Stream(self.runner, settings)
 
     def model_inputs(
         self,
@@ -69,49 +98,20 @@ class Predictor:
         depth_format: DepthFormat | str = DepthFormat.AUTO,
     ) -> tuple[Pixels, Pixels]:
         """Exactly what `predict` feeds to the runner."""
-        frame = self._frame(photo, depth, use_depth, depth_format)
+        frame = frame_for(self.runner, photo, depth, _reading(use_depth, depth_format))
         return frame.image, frame.depth
 
-    def _mask(self, frame: Frame, refine: bool, dtype: type[edges.Level]) -> NDArray[edges.Level]:
-        small, photo = self.runner.run(frame.image, frame.depth), frame.photo
-        if _is_blank(frame):
-            small = np.zeros_like(small)
-        if refine:
-            mask = edges.refine(small, photo, frame.preview, frame.image, dtype)
-        else:
-            mask = edges.bilinear(small, photo.pixels.size, dtype)
-        if photo.alpha:  # What cannot be seen is not the object.
-            opacity = np.asarray(photo.alpha) / np.float32(255)
-            np.multiply(mask, opacity, out=mask, casting="unsafe")
-        return mask
-
-    def _frame(
-        self,
-        source: Source,
-        depth: Source | None,
-        use_depth: bool,
-        form: DepthFormat | str,
-        guessed: bool = False,
-    ) -> Frame:
-        contract = self.runner.contract
-        frame = read_frame(
-            source,
-            depth,
-            contract.input_size,
-            either_polarity=contract.depth_optional,
-            use_depth=use_depth,
-            depth_format=form,
-            guessed=guessed,
-        )
-        if not (contract.depth_optional or frame.depth.any()):
-            raise MobileSodError(
-                f"{frame.photo.name} has {frame.depth_source}, and {self.runner.path.name} was "
-                "trained to need it. Give it depth, or use a shipped model."
-            )
-        return frame
+    def _clean_alpha(self, frame: Frame, small: Mask) -> NDArray[np.uint8]:
+        whole = frame.photo.pixels
+        first = second_look.Look((0, 0, *whole.size), frame, small, clean_up.bodies(small))
+        look = second_look.closer(self.runner, first)
+        alpha = enlarged(clean_up.settled(look.mask, look.body), look.frame, True, np.uint8)
+        clean_up.drop_strays(alpha)
+        left, top, right, bottom = look.window
+        if look is first:
+            return alpha
+        return np.pad(alpha, ((top, whole.height - bottom), (left, whole.width - right)))
 
 
-def _is_blank(frame: Frame) -> bool:
-    """One flat colour and no depth. A model has only its habits to go on."""
-    corner = frame.image[0, 0]
-    return all((frame.image[::step] == corner).all() for step in (64, 1)) and not frame.depth.any()
+def _reading(use_depth: bool, depth_format: DepthFormat | str) -> Settings:
+    return Settings(use_depth=use_depth, depth_format=DepthFormat(depth_format))

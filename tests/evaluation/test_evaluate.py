@@ -32,7 +32,7 @@ def test_reproduces_the_published_scores_of_dss(evaluate, data):
 
 def test_a_model_scores_as_the_masks_that_predict_writes(cli, evaluate, tmp_path):
     root = write_data_set(tmp_path / "set", 4)
-    cli("predict", root / "RGB", "--depth", root / "depth", "--out", tmp_path / "maps")
+    cli("predict", root / "RGB", "--depth", root / "depth", "--raw", "--out", tmp_path / "maps")
     [direct] = evaluate("--data", root)
     [saved] = evaluate("--predictions", tmp_path / "maps", "--data", root)
     for key in HEADINGS:

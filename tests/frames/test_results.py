@@ -40,7 +40,12 @@ def test_the_outline_moves_to_the_photos_edge(size, share):
     plain, refined = (model.predict(photo, refine=refine) for refine in (False, True))
     assert np.sum((refined > 0.5) != truth) < share * np.sum((plain > 0.5) != truth)
     assert not refined[~binary_dilation(truth, iterations=size[0] // 64)].any()
-    assert np.abs(np.asarray(model.render(photo).picture) - 255 * refined).max() <= 0.51
+    assert (
+        np.abs(
+            np.asarray(model.render(photo, None, Settings(raw=True)).picture) - 255 * refined
+        ).max()
+        <= 0.51
+    )
 
 
 def test_refinement_beats_bilinear_on_real_photos(predictor, data):
