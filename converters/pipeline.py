@@ -96,7 +96,7 @@ def _strays(job: Job) -> list[Path]:
 def _with_ranges(job: Job, progress: Progress) -> tuple[Checkpoint, Sequence[Sample]]:
     """The checkpoint to convert, and pictures to check it on that it was not calibrated on."""
     checkpoint, samples = job.checkpoint, job.samples
-    if not checkpoint.ranges and any(each.precision is Precision.INT8 for each in job.exports):
+    if checkpoint.lacks_ranges and any(each.precision is Precision.INT8 for each in job.exports):
         if not job.data:
             raise MobileSodError(
                 f"This {checkpoint.config.name} checkpoint has no int8 ranges. Pass --data with "

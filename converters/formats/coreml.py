@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.fx import GraphModule
 
 from converters.graph import calls, example_inputs, value_of
+from converters.quantization.dynamic import to_dynamic_int8
 from converters.quantization.grid import HIGHEST
 from converters.quantization.integer import notation, to_int8
 from converters.rewrites import deployable
@@ -54,8 +55,11 @@ def fit_weight_scales_to_float16(module: GraphModule) -> None:
 
 def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
     module = deployable(checkpoint, precision)
-    if precision is Precision.INT8:
-        fit_weight_scales_to_float16(to_int8(module, checkpoint.ranges))
+    if precision is Precision.INT8 and checkpoint.dynamic_int8:
+        module = to_dynamic_int8(module, activations=False)  # Core ML has no dynamic grids.
+    elif precision is Precision.INT8:
+        to_int8(module, checkpoint.ranges)
+    fit_weight_scales_to_float16(module)
     image, depth = example_inputs(checkpoint.config.size)
     package = ct.convert(
         torch.export.export(GreyLevels(module).eval(), (image, depth)).run_decompositions({}),

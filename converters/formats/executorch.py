@@ -18,9 +18,11 @@ from torch.fx import GraphModule
 
 from converters.formats import delegates
 from converters.graph import aten, call_before, example_inputs
+from converters.quantization.dynamic import to_dynamic_int8
 from converters.quantization.integer import to_int8
 from converters.rewrites import deployable
 from converters.rewrites.arithmetic import widen_channel_gates
+from converters.rewrites.layer_norm import spell_out_layer_norm
 from mobile_sod.contract import METADATA_KEY, Delegate, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 
@@ -94,17 +96,21 @@ def lower(
     delegates.require_usable(delegate, precision)
     partitioner = PARTITIONERS[delegate]() if delegate in PARTITIONERS else None
     module, inputs = deployable(checkpoint, precision), example_inputs(checkpoint.config.size)
-    if precision is Precision.INT8:
+    if delegate is Delegate.XNNPACK:
+        spell_out_layer_norm(module)
+    if precision is Precision.INT8 and checkpoint.dynamic_int8:
+        module = to_dynamic_int8(module, activations=delegate is Delegate.XNNPACK)
+    elif precision is Precision.INT8:
         if delegate is Delegate.XNNPACK:
             widen_channel_gates(module)
         # A new module holds only the weights that the graph still reads, not their float originals.
         module = GraphModule(module, to_int8(module, checkpoint.ranges).graph)
         if delegate is Delegate.XNNPACK:
             _interleave_before_rounding(module)
-        if delegate is Delegate.COREML:
-            from converters.formats.coreml import fit_weight_scales_to_float16
+    if delegate is Delegate.COREML:
+        from converters.formats.coreml import fit_weight_scales_to_float16
 
-            fit_weight_scales_to_float16(module)
+        fit_weight_scales_to_float16(module)
     methods = {METADATA_KEY: checkpoint.contract(precision, "NCHW").to_json()}
     if delegate is Delegate.QUALCOMM:
         program = delegates.lower_for_qualcomm(module, inputs, methods)

@@ -1,4 +1,4 @@
-"""Lower to a .tflite file: NHWC, and uint8 in and out when it is int8."""
+"""Lower to a .tflite file: NHWC, and uint8 in and out when all of it is int8."""
 
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,12 @@ import numpy as np
 import torch
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
+from ai_edge_quantizer import Quantizer, qtyping
 from litert_torch.quantize.pt2e_quantizer import PT2EQuantizer, get_symmetric_quantization_config
 from litert_torch.quantize.quant_config import QuantConfig
 from torch import Tensor, nn
 
+from converters.quantization.dynamic import FEWEST_WEIGHTS
 from converters.quantization.grid import LOWEST
 from converters.quantization.integer import to_int8
 from converters.rewrites import deployable
@@ -35,7 +37,8 @@ class ChannelsLast(nn.Module):
 def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
     module, size = deployable(checkpoint, precision), checkpoint.config.size
     config = None
-    if precision is Precision.INT8:
+    dynamic = precision is Precision.INT8 and checkpoint.dynamic_int8
+    if precision is Precision.INT8 and not dynamic:
         widen_channel_gates(module)
         to_int8(module, checkpoint.ranges, float_weights=True)
         # The quantizer never runs. It tells the converter that the graph is statically quantized.
@@ -46,12 +49,28 @@ def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
         ChannelsLast(module).eval(), sample_kwargs=inputs, quant_config=config
     )
 
-    model = flatbuffer_utils.read_model_from_bytearray(bytearray(converted.model_content()))
+    content = bytearray(converted.model_content())
+    model = flatbuffer_utils.read_model_from_bytearray(
+        _with_int8_weights(content) if dynamic else content
+    )
     _name_tensors(model)
-    if precision is Precision.INT8:
+    if config:
         _take_and_give_uint8(model)
     add_metadata(model, checkpoint.contract(precision, "NHWC").to_json())
     target.write_bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+
+
+def _with_int8_weights(content: bytearray) -> bytearray:
+    weights = qtyping.TensorQuantizationConfig(8, granularity=qtyping.QuantGranularity.CHANNELWISE)
+    config = qtyping.OpQuantizationConfig(
+        weight_tensor_config=weights,
+        compute_precision=qtyping.ComputePrecision.INTEGER,
+        min_weight_elements=FEWEST_WEIGHTS,
+    )
+    quantizer = Quantizer(content)
+    for name in (qtyping.TFLOperationName.FULLY_CONNECTED, qtyping.TFLOperationName.CONV_2D):
+        quantizer.update_quantization_recipe(".*", name, config)
+    return bytearray(quantizer.quantize().quantized_model)
 
 
 def _name_tensors(model: Any) -> None:

@@ -25,18 +25,21 @@ def to_int8(module: GraphModule, ranges: Ranges, *, float_weights: bool = False)
     """
     grids = {node: site.grid(ranges) for site in find_sites(module) for node in site.nodes}
     for node in calls(module, *WEIGHTED):
-        _quantize_weight(module, node, grids[node.all_input_nodes[0]], float_weights)
+        quantize_weight(module, node, grids[node.all_input_nodes[0]], as_float=float_weights)
     for node, grid in grids.items():
         _quantize_activation(node, grid)
     tidy(module)
     return module
 
 
-def _quantize_weight(module: GraphModule, node: Node, source: Grid, as_float: bool) -> None:
+def quantize_weight(
+    module: GraphModule, node: Node, source: Grid | None = None, *, as_float: bool = False
+) -> None:
+    """`source` is the grid of the layer's input, if that is fixed."""
     given = arguments(node)
     weight = value_of(module, given["weight"])
-    bias = value_of(module, given["bias"]) if given["bias"] else None
-    scales = weight_scales(weight, bias, source.scale)
+    bias = value_of(module, given["bias"]) if source and given["bias"] else None
+    scales = weight_scales(weight, bias, source.scale if source else 1.0)
     zero_points = torch.zeros(len(scales), dtype=torch.int64)
     layout = 0, -HIGHEST, HIGHEST, torch.int8
     grid = constant(module, node, scales), constant(module, node, zero_points), *layout

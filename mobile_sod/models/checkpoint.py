@@ -22,7 +22,7 @@ from mobile_sod.contract import (
     require_known_version,
 )
 from mobile_sod.errors import MobileSodError
-from mobile_sod.models.registry import ModelConfig, create_model
+from mobile_sod.models.registry import ModelConfig, architecture, create_model
 from mobile_sod.support.files import atomic
 from mobile_sod.weights import ModelName, locate
 
@@ -48,6 +48,14 @@ class Checkpoint:
         tuned = self.int8_weights if precision is Precision.INT8 else {}
         model.load_state_dict({**self.weights, **tuned})
         return model.eval()
+
+    @property
+    def dynamic_int8(self) -> bool:
+        return architecture(self.config.name).dynamic_int8
+
+    @property
+    def lacks_ranges(self) -> bool:
+        return not self.ranges and not self.dynamic_int8
 
     @cached_property
     def fingerprint(self) -> str:

@@ -25,11 +25,14 @@ class Architecture:
     size: int
     recipe: str = "quick"
     options: Options = field(default_factory=dict)
+    dynamic_int8: bool = False
+    """Its int8 files hold int8 weights and quantize activations at run time, as suits a
+    transformer. They need no ranges, and so no `quantize`."""
 
 
 ARCHITECTURES = {
     "pocketsal": Architecture(PocketSal, size=256, recipe="pocketsal", options=POCKETSAL_OPTIONS),
-    "studiosal": Architecture(StudioSal, size=SIZE, recipe="studiosal"),
+    "studiosal": Architecture(StudioSal, size=SIZE, recipe="studiosal", dynamic_int8=True),
     "mobilesal": Architecture(MobileSal, size=320, recipe="mobilesal", options=MOBILESAL_OPTIONS),
     "ltdnet": Architecture(LTDNet, size=352, recipe="ltdnet", options=LTDNET_OPTIONS),
 }

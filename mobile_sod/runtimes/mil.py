@@ -20,6 +20,7 @@ from torch.nn import functional
 from mobile_sod.errors import Unverifiable
 
 Numbers = list[int]
+GELU_MODES = {"EXACT": "none", "TANH_APPROXIMATION": "tanh"}
 LEVELS = {"int8": (-128, 127), "uint8": (0, 255)}
 
 
@@ -132,6 +133,18 @@ def _batch_norm(
     return functional.batch_norm(x, mean, variance, gamma, beta, eps=float(epsilon))
 
 
+def _layer_norm(
+    x: Tensor, axes: Numbers, epsilon: Tensor, gamma: Any = 1.0, beta: Any = 0.0
+) -> Tensor:
+    """The squares are held in float16, so one that would overflow on a phone does so here."""
+    centred = x - x.mean(axes, keepdim=True)
+    variance = centred.square().half().float().mean(axes, keepdim=True)
+    shape = [size if axis in axes or axis - x.ndim in axes else 1 for axis, size in enumerate(x.shape)]
+    gamma, beta = (each.view(shape) if torch.is_tensor(each) else each for each in (gamma, beta))
+    result: Tensor = centred * (variance + epsilon).rsqrt() * gamma + beta
+    return result
+
+
 def _concat(values: list[Tensor], axis: int, interleave: bool) -> Tensor:
     if interleave:
         axis %= values[0].ndim
@@ -150,8 +163,13 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "conv": _conv,
     "dequantize": _dequantize,
     "expand_dims": lambda x, axes: x.reshape(np.expand_dims(x.numpy(), axes).shape),
+    "gelu": lambda x, mode: functional.gelu(x, approximate=GELU_MODES[mode]),
     "identity": lambda x: x,
+    "layer_norm": _layer_norm,
     "linear": lambda x, weight, bias=None: functional.linear(x, weight, bias),
+    "matmul": lambda x, y, transpose_x, transpose_y: (
+        (x.mT if transpose_x else x) @ (y.mT if transpose_y else y)
+    ),
     "max_pool": _max_pool,
     "maximum": lambda x, y: torch.maximum(x, y),
     "minimum": lambda x, y: torch.minimum(x, y),
@@ -166,10 +184,13 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "relu6": lambda x: x.clamp(0, 6),
     "reshape": lambda x, shape: x.reshape(shape),
     "sigmoid": lambda x: x.sigmoid(),
+    "sigmoid_hard": lambda x, alpha, beta: (x * alpha + beta).clamp(0, 1),
+    "silu": lambda x: functional.silu(x),
     "slice_by_index": _slice_by_index,
     "softmax": lambda x, axis: x.softmax(axis),
     "squeeze": lambda x, axes: x.squeeze(axes),
     "sub": lambda x, y: x - y,
+    "tanh": lambda x: x.tanh(),
     "transpose": lambda x, perm: x.permute(perm),
     "upsample_bilinear": _upsample("bilinear"),
     "upsample_nearest_neighbor": _upsample("nearest"),
