@@ -16,6 +16,8 @@ from mobile_sod.runtimes.runner import damaged
 
 CONVERSIONS = ("QUANTIZE", "DEQUANTIZE", "CAST", "SHAPE")
 ZERO_POINT_OFFSETS = {np.int8: 0, np.uint8: UINT8_OFFSET}
+PICTURE_AXES = 4
+"""A layer norm of tokens, which have three, also ends in a MUL and an ADD."""
 Details = dict[str, Any]
 
 
@@ -120,8 +122,10 @@ class Graph:
     def _is_batch_norm(self, node: Details) -> bool:
         """LiteRT has no such operator. What is left of one is a MUL and an ADD by channel."""
         makers = (self.makers.get(index) for index in node["inputs"])
-        return self._by_channel(node, "ADD") and any(
-            maker and self._by_channel(maker, "MUL") for maker in makers
+        return (
+            self._by_channel(node, "ADD")
+            and len(self.tensors[node["outputs"][0]]["shape"]) == PICTURE_AXES
+            and any(maker and self._by_channel(maker, "MUL") for maker in makers)
         )
 
     def _by_channel(self, node: Details, name: str) -> bool:

@@ -20,7 +20,8 @@ def read(path: Path) -> Outline:
     module = deployable(checkpoint)
     nodes = activations(module)
     try:
-        grids = [site.grid(checkpoint.ranges) for site in find_sites(module)]
+        sites = [] if checkpoint.dynamic_int8 else find_sites(module)
+        grids = [site.grid(checkpoint.ranges) for site in sites]
         remarks: tuple[str, ...] = ()
     except MobileSodError:
         grids = []

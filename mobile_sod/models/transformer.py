@@ -77,10 +77,12 @@ class Block(nn.Module):
             functional.linear(tokens, weight * gain, bias * gain)
             .unflatten(2, (self.attn.num_heads, -1))
             .transpose(1, 2)
+            .flatten(0, 1)
             for weight, bias, gain in zip(weights, biases, (self.attn.scale, 1, 1), strict=True)
         )
         # Plain products train a third faster on a CPU than torch's fused attention does.
-        return ((query @ key.transpose(2, 3)).softmax(-1) @ value).transpose(1, 2).flatten(2)
+        mixed = query.bmm(key.transpose(1, 2)).softmax(-1).bmm(value)
+        return mixed.unflatten(0, (len(tokens), -1)).transpose(1, 2).flatten(2)
 
 
 def _scaled(tokens: Tensor, layer: nn.Linear, gains: Tensor) -> Tensor:

@@ -18,11 +18,16 @@ def shipped_checkpoints() -> dict[str, Path]:
     return {path.stem: path for path in sorted(FOLDER.glob(f"*{CHECKPOINT_SUFFIX}"))}
 
 
+def ready_files() -> dict[str, Path]:
+    """They run without torch."""
+    return {path.stem: path for path in sorted(FOLDER.glob(f"*{Format.LITERT.suffix}"))}
+
+
 def locate(model: ModelName | None) -> Path:
-    """A shipped name means its float checkpoint, and nothing means the shipped int8 file."""
+    """`pocketsal` is a float checkpoint, `pocketsal-int8` a ready file, and nothing the default."""
     if model is None:
         return DEFAULT_FILE
-    shipped = shipped_checkpoints()
+    shipped = shipped_checkpoints() | ready_files()
     path = shipped.get(str(model).lower(), Path(model))
     if not path.exists():
         raise MobileSodError(
