@@ -1,13 +1,17 @@
 """A model as a graph of ATen operators, which rewrites, quantization and every format share."""
 
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.fx import GraphModule, Interpreter, Node
+
+from mobile_sod.errors import MobileSodError, cause_of
 
 aten = torch.ops.aten
 NAME = "mobile_sod_name"
@@ -52,9 +56,17 @@ def example_inputs(size: int, batch: int = 1) -> tuple[Tensor, Tensor]:
 def capture(model: nn.Module, size: int, *, any_batch: bool = False) -> GraphModule:
     """The graph shares the model's parameters, so training one trains the other."""
     batch = {0: torch.export.Dim.AUTO} if any_batch else {}
-    program = torch.export.export(
-        Deployed(model).eval(), example_inputs(size, 1 + any_batch), dynamic_shapes=(batch, batch)
-    )
+    inputs = example_inputs(size, 1 + any_batch)
+    try:
+        program = torch.export.export(Deployed(model).eval(), inputs, dynamic_shapes=(batch, batch))
+    except Exception as error:  # It runs the user's own code.
+        frames = traceback.extract_tb(error.__traceback__)
+        last = [each for each in frames if each.name == "forward"][-1:] or frames[-1:]
+        raise MobileSodError(
+            f"torch.export cannot follow `{last[0].line}` ({Path(last[0].filename).name}, line "
+            f"{last[0].lineno}): {cause_of(error)} Keep shapes and branches independent of the "
+            "picture's values, as torch.where does."
+        ) from error
     unlifted = program.module(check_guards=False)
     graph = torch.fx.Graph()
     graph.output(graph.graph_copy(unlifted.graph, {})[0])  # type: ignore[index]

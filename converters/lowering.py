@@ -65,9 +65,13 @@ def lower(checkpoint: Checkpoint, export: Export, path: Path) -> None:
     except MobileSodError:
         raise
     except Exception as error:
+        from converters.obstacles import describe_obstacles
+        from converters.rewrites import deployable
+
         traceback.print_exc()
+        cause = describe_obstacles(deployable(checkpoint), str(error)) or cause_of(error)
         raise MobileSodError(
-            f"The {export.format} converter could not write {path.name}: {cause_of(error)} "
+            f"The {export.format} converter could not write {path.name}. {cause} "
             "--verbose shows its log."
         ) from error
 

@@ -7,6 +7,7 @@ import torch
 from executorch.backends.xnnpack.operators import node_visitor
 from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS
 from executorch.backends.xnnpack.partition.config.generic_node_configs import (
+    CatConfig,
     SigmoidConfig,
     SubConfig,
     UpsampleBilinear2dConfig,
@@ -23,6 +24,7 @@ from converters.quantization.integer import to_int8
 from converters.rewrites import deployable
 from converters.rewrites.arithmetic import widen_channel_gates
 from converters.rewrites.layer_norm import spell_out_layer_norm
+from converters.rewrites.resampling import repeat_by_concatenation
 from mobile_sod.contract import METADATA_KEY, Delegate, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 
@@ -48,6 +50,13 @@ class SubWithRelu(SubConfig):
         super().__init__(fused_act=["relu.default"], **settings)
 
 
+class CatOfCopies(CatConfig):
+    """The stock partitioner counts distinct inputs, and so refuses a tensor beside itself."""
+
+    def check_constraints(self, node: Any, ep: Any) -> bool:
+        return bool(self.check_common_constraints(node, ep)) and len(node.args[0]) > 1
+
+
 StockResize: Any = node_visitor._node_visitor_dict["aten.upsample_bilinear2d.vec"]
 
 
@@ -63,6 +72,7 @@ class QuantizedResize(StockResize):
 def _xnnpack() -> XnnpackPartitioner:
     ours = {
         UpsampleBilinear2dConfig: Int8Upsample,
+        CatConfig: CatOfCopies,
         SigmoidConfig: Int8Sigmoid,
         SubConfig: SubWithRelu,
     }
@@ -98,6 +108,7 @@ def lower(
     module, inputs = deployable(checkpoint, precision), example_inputs(checkpoint.config.size)
     if delegate is Delegate.XNNPACK:
         spell_out_layer_norm(module)
+        repeat_by_concatenation(module)
     if precision is Precision.INT8 and checkpoint.dynamic_int8:
         module = to_dynamic_int8(module, activations=delegate is Delegate.XNNPACK)
     elif precision is Precision.INT8:

@@ -13,13 +13,14 @@ from litert_torch.quantize.pt2e_quantizer import PT2EQuantizer, get_symmetric_qu
 from litert_torch.quantize.quant_config import QuantConfig
 from torch import Tensor, nn
 
-from converters.quantization.dynamic import FEWEST_WEIGHTS
 from converters.quantization.grid import LOWEST
 from converters.quantization.integer import to_int8
 from converters.rewrites import deployable
 from converters.rewrites.arithmetic import widen_channel_gates
+from converters.rewrites.resampling import pad_pools_with_zeros, repeat_by_concatenation
 from mobile_sod.contract import METADATA_KEY, Precision
 from mobile_sod.models.checkpoint import Checkpoint
+from mobile_sod.models.packing import FEWEST_WEIGHTS
 
 
 class ChannelsLast(nn.Module):
@@ -36,6 +37,8 @@ class ChannelsLast(nn.Module):
 
 def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
     module, size = deployable(checkpoint, precision), checkpoint.config.size
+    repeat_by_concatenation(module)
+    pad_pools_with_zeros(module)
     config = None
     dynamic = precision is Precision.INT8 and checkpoint.dynamic_int8
     if precision is Precision.INT8 and not dynamic:
@@ -94,6 +97,11 @@ def _take_and_give_uint8(model: Any) -> None:
             entry.tensorIndex,
             len(graph.tensors),
         )
+        if inside.type == schema.TensorType.FLOAT32 and not _is_used(graph, inner):
+            # The depth of a network that never reads it.
+            inside.type, inside.quantization = schema.TensorType.UINT8, _raw_pixels()
+            replacements[inner] = inner
+            continue
         outside = schema.TensorT()
         outside.name, inside.name = inside.name, f"t{inner}"
         outside.shape, outside.type = inside.shape, schema.TensorType.UINT8
@@ -110,6 +118,16 @@ def _take_and_give_uint8(model: Any) -> None:
         graph.operators.insert(0 if is_input else len(graph.operators), flip)
     graph.inputs = [replacements[index] for index in graph.inputs]
     graph.outputs = [replacements[index] for index in graph.outputs]
+
+
+def _is_used(graph: Any, tensor: int) -> bool:
+    return any(tensor in (*each.inputs, *each.outputs) for each in graph.operators)
+
+
+def _raw_pixels() -> Any:
+    grid = schema.QuantizationParametersT()
+    grid.scale, grid.zeroPoint = [1.0], [0]
+    return grid
 
 
 def add_metadata(model: Any, text: str) -> None:

@@ -12,9 +12,8 @@ from converters.graph import arguments, call_before, calls, set_arguments, tidy,
 from converters.quantization.grid import HIGHEST, LOWEST
 from converters.quantization.integer import notation, quantize_weight
 from converters.quantization.sites import WEIGHTED
+from mobile_sod.models.packing import FEWEST_WEIGHTS
 
-FEWEST_WEIGHTS = 30_000
-"""A smaller layer stays in float: it adds little to the file, and draws the mask's edge."""
 FINEST_SCALE = 2**-12
 
 

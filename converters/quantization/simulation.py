@@ -78,7 +78,7 @@ def simulate_int8(module: GraphModule, ranges: Ranges) -> dict[str, Rounding]:
         module.add_submodule(f"rounding.{index}", rounding)
         if not site.fixed:
             learned[site.name] = rounding
-        for node in site.nodes:
+        for node in (each for each in site.nodes if each.users):
             with module.graph.inserting_before(min(node.users)):
                 rounded = module.graph.call_module(f"rounding.{index}", (node,))
             take_over(rounded, node)

@@ -9,6 +9,7 @@ from converters.quantization.grid import PIXELS, PROBABILITY, Grid
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import Ranges
 
+KNOWN_GRID = "mobile_sod_grid"
 FINEST_ADDEND = 2**-9
 WEIGHTED = (aten.conv2d.default, aten.linear.default)
 FUSES_A_CLAMP = (*WEIGHTED, aten.add.Tensor, aten.sub.Tensor)
@@ -20,6 +21,7 @@ KEEPS_GRID = (
     aten.cat.default,
     aten.max_pool2d.default,
     aten.avg_pool2d.default,
+    aten.constant_pad_nd.default,
     aten.view.default,
     aten.reshape.default,
     aten.flatten.using_ints,
@@ -27,6 +29,13 @@ KEEPS_GRID = (
     aten.slice.Tensor,
     aten.unsqueeze.default,
 )
+
+
+def own_grid(node: Node) -> Grid | None:
+    """The grid that a value has whatever the pictures are."""
+    if node.op == "placeholder":
+        return PIXELS
+    return PROBABILITY if node.target == aten.sigmoid.default else node.meta.get(KNOWN_GRID)
 
 
 @dataclass(frozen=True)
@@ -41,18 +50,15 @@ class Site:
 
     @property
     def fixed(self) -> Grid | None:
-        if any(node.op == "placeholder" for node in self.nodes):
-            return PIXELS
-        if any(node.target == aten.sigmoid.default for node in self.nodes):
-            return PROBABILITY
-        return None
+        return next(filter(None, map(own_grid, self.nodes)), None)
 
     def grid(self, ranges: Ranges) -> Grid:
         if self.fixed:
             return self.fixed
         if self.name not in ranges:
             raise MobileSodError(
-                f"The checkpoint has no int8 range for {self.name}. Pass --data to calibrate it."
+                f"The checkpoint has no int8 range for {self.name}. "
+                "Run `mobile-sod quantize` on it again."
             )
         return Grid.covering(*ranges[self.name])
 

@@ -11,24 +11,31 @@ from torch.fx import GraphModule
 
 from converters.graph import capture, freeze, tidy
 from converters.rewrites.arithmetic import factor_products, maximum_as_relu
+from converters.rewrites.concatenation import free_concatenated_grids
 from converters.rewrites.equalise import equalise_channels
 from converters.rewrites.folding import (
     fold_batch_norm,
+    fold_hard_sigmoid,
     fold_input_scale,
     fold_linear_pairs,
     fold_repeated_channels,
 )
+from converters.rewrites.plain_forms import use_plain_forms
 from mobile_sod.contract import Precision
 from mobile_sod.models.checkpoint import Checkpoint
 
 REWRITES = (
+    # First, so that what later rewrites uncover does not change the gains and so the ranges.
     equalise_channels,
+    use_plain_forms,
     fold_batch_norm,
+    fold_hard_sigmoid,
     fold_repeated_channels,
     fold_input_scale,
     fold_linear_pairs,
     maximum_as_relu,
     factor_products,
+    free_concatenated_grids,
 )
 
 

@@ -1,10 +1,14 @@
 """Fold per-channel and scalar arithmetic into the convolution beside it."""
 
+from typing import Any
+
 from torch import Tensor
 from torch.fx import GraphModule, Node
 
-from converters.graph import arguments, aten, call_before, calls, set_arguments, take_over
-from converters.rewrites.patterns import is_private_convolution, summands
+from converters.graph import arguments, aten, call_before, calls, set_arguments, take_over, varying
+from converters.quantization.grid import Grid
+from converters.quantization.sites import KNOWN_GRID
+from converters.rewrites.patterns import is_private_convolution, new_activation, summands
 
 
 def _gain(weight: Tensor | None, variance: Tensor, epsilon: float) -> Tensor:
@@ -40,14 +44,36 @@ def fold_batch_norm(module: GraphModule) -> None:
         take_over(norm["input"], node)
 
 
+def fold_hard_sigmoid(module: GraphModule) -> None:
+    """hardsigmoid(x) is relu6(x + 3) / 6, and runtimes fuse that clamp into a convolution."""
+    for node in calls(module, aten.hardsigmoid.default):
+        [layer] = node.all_input_nodes
+        if is_private_convolution(layer) and (bias := arguments(layer)["bias"]) is not None:
+            set_arguments(layer, bias=call_before(layer, aten.add.Tensor, bias, 3))
+            ramp = new_activation(node, "ramp", aten.hardtanh.default, layer, 0.0, 6.0)
+            ramp.meta[KNOWN_GRID] = Grid.covering(0, 6)
+            take_over(call_before(node, aten.mul.Tensor, ramp, 1 / 6), node)
+
+
+def _weighs_channels(factor: Any, source: Any) -> bool:
+    if "val" not in factor.meta or "val" not in source.meta:
+        return False
+    channels = source.meta["val"].shape[1:2]
+    return factor.meta["val"].shape in ((*channels, 1, 1), (1, *channels, 1, 1))
+
+
 def fold_input_scale(module: GraphModule) -> None:
     """conv(x * k, w) is conv(x, w * k), so raw pixels cost no operator."""
+    moving = varying(module)
     for node in calls(module, aten.mul.Tensor):
         source, factor = node.args
-        if isinstance(factor, Node):
+        by_channel = isinstance(factor, Node)
+        if by_channel and (factor in moving or not _weighs_channels(factor, source)):
             continue
         for user in list(node.users):
             if user.target == aten.conv2d.default and user.args[0] is node:
+                if by_channel and arguments(user)["groups"] > 1:
+                    continue
                 weight = call_before(user, aten.mul.Tensor, user.args[1], factor)
                 set_arguments(user, input=source, weight=weight)
 

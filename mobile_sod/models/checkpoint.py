@@ -22,6 +22,7 @@ from mobile_sod.contract import (
     require_known_version,
 )
 from mobile_sod.errors import MobileSodError
+from mobile_sod.models.packing import pack, unpack
 from mobile_sod.models.registry import ModelConfig, architecture, create_model
 from mobile_sod.support.files import atomic
 from mobile_sod.weights import ModelName, locate
@@ -91,7 +92,8 @@ class Checkpoint:
             "history": self.history,
         }
         tuned = {INT8_PREFIX + name: weight for name, weight in self.int8_weights.items()}
-        write_tensors(path, {**self.weights, **tuned}, description)
+        weights = pack(self.weights) if self.dynamic_int8 else self.weights
+        write_tensors(path, {**weights, **tuned}, description)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
@@ -99,6 +101,7 @@ class Checkpoint:
         weights = {name: each for name, each in tensors.items() if not name.startswith(INT8_PREFIX)}
         tuned = {name.removeprefix(INT8_PREFIX): tensors[name] for name in tensors.keys() - weights}
         try:
+            weights = unpack(weights)
             checkpoint = cls(
                 ModelConfig(**description["config"]),
                 weights,
@@ -115,7 +118,8 @@ class Checkpoint:
                 expected = create_model(checkpoint.config).state_dict()
             if not _shapes(expected) == _shapes(weights) == _shapes(weights | tuned):
                 raise ValueError(f"its weights do not fit {checkpoint.config.name}")
-            numbers = (*tensors.values(), torch.tensor(list(checkpoint.ranges.values())))
+            ranges = torch.tensor(list(checkpoint.ranges.values()))
+            numbers = (*weights.values(), *tuned.values(), ranges)
             if not all(each.isfinite().all() for each in numbers):
                 raise ValueError("some of its weights or ranges are not finite")
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:

@@ -139,7 +139,9 @@ def _layer_norm(
     """The squares are held in float16, so one that would overflow on a phone does so here."""
     centred = x - x.mean(axes, keepdim=True)
     variance = centred.square().half().float().mean(axes, keepdim=True)
-    shape = [size if axis in axes or axis - x.ndim in axes else 1 for axis, size in enumerate(x.shape)]
+    shape = [
+        size if axis in axes or axis - x.ndim in axes else 1 for axis, size in enumerate(x.shape)
+    ]
     gamma, beta = (each.view(shape) if torch.is_tensor(each) else each for each in (gamma, beta))
     result: Tensor = centred * (variance + epsilon).rsqrt() * gamma + beta
     return result
@@ -166,6 +168,7 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "gelu": lambda x, mode: functional.gelu(x, approximate=GELU_MODES[mode]),
     "identity": lambda x: x,
     "layer_norm": _layer_norm,
+    "leaky_relu": lambda x, alpha: functional.leaky_relu(x, float(alpha)),
     "linear": lambda x, weight, bias=None: functional.linear(x, weight, bias),
     "matmul": lambda x, y, transpose_x, transpose_y: (
         (x.mT if transpose_x else x) @ (y.mT if transpose_y else y)
@@ -191,6 +194,7 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "squeeze": lambda x, axes: x.squeeze(axes),
     "sub": lambda x, y: x - y,
     "tanh": lambda x: x.tanh(),
+    "thresholded_relu": lambda x, alpha: x * (x >= alpha),
     "transpose": lambda x, perm: x.permute(perm),
     "upsample_bilinear": _upsample("bilinear"),
     "upsample_nearest_neighbor": _upsample("nearest"),

@@ -125,7 +125,7 @@ POCKETSAL_FINISH = replace(
 # Small pictures teach what a subject is at a quarter of the cost.
 STUDIOSAL = Recipe(
     epochs=1,
-    sizes=((160,), (192,), (192,), (224,)),
+    sizes=((160,),) * 10 + ((192,), (224,)),
     batch_size=8,
     learning_rate=1.5e-3,
     backbone_rate_factor=0.025,
