@@ -15,6 +15,8 @@ from converters.rewrites import deployable, rewrite
 from mobile_sod.data.samples import equal_shares
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import Checkpoint, stored_weights
+from mobile_sod.models.packing import rounded
+from mobile_sod.support.guard import Guard
 from mobile_sod.support.progress import Progress
 from mobile_sod.training.batches import Batch
 from mobile_sod.training.job import Job, description_of
@@ -24,6 +26,7 @@ from mobile_sod.training.recipes import ANY_PHOTO_ANY_DEPTH
 from mobile_sod.training.run import Training, train
 
 RANGES_FREEZE_AT = 0.7
+ROUNDING = {"rounded": "large kernels, to int8"}
 
 
 def int8_recipe(checkpoint: Checkpoint) -> Recipe:
@@ -88,6 +91,14 @@ def calibrate(checkpoint: Checkpoint, job: Job, target: Path, progress: Progress
     return Training(target, tuple(each.summary for each in job.sets[0]))
 
 
+def round_kernels(checkpoint: Checkpoint, target: Path, guard: Guard, force: bool) -> Training:
+    """All that dynamic int8 needs. The checkpoint halves, and holds the int8 files' weights."""
+    _require_replaceable(target, guard, force)
+    history = (*checkpoint.history, ROUNDING)
+    replace(checkpoint, weights=rounded(checkpoint.weights), history=history).save(target)
+    return Training(target, ())
+
+
 def fine_tune(checkpoint: Checkpoint, job: Job, target: Path, progress: Progress) -> Training:
     """Calibrate on the job's training data, then tune the weights and the ranges together."""
     start = _calibrated_for(target, checkpoint, job, progress)
@@ -97,13 +108,19 @@ def fine_tune(checkpoint: Checkpoint, job: Job, target: Path, progress: Progress
 def _calibrated_for(
     target: Path, checkpoint: Checkpoint, job: Job, progress: Progress
 ) -> Checkpoint:
+    _require_replaceable(target, job.guard, job.force)
+    samples = equal_shares(job.sets[0], CALIBRATION_PICTURES)
+    return calibrated(checkpoint, job.data, progress, samples=samples)
+
+
+def _require_replaceable(target: Path, guard: Guard, force: bool) -> None:
     """`target` may replace an earlier result of `quantize`, but not one of `train`."""
-    job.guard.check_named(target)
-    job.guard.check_derived(target)
-    if target.exists() and not (job.force or description_of(target).get("ranges")):
+    guard.check_named(target)
+    guard.check_derived(target)
+    earlier = description_of(target)
+    is_ours = earlier.get("ranges") or earlier.get("history", [])[-1:] == [ROUNDING]
+    if target.exists() and not (force or is_ours):
         raise MobileSodError(
             f"{target} is a checkpoint that `quantize` did not write. "
             "Choose another --out, or add --force to replace it."
         )
-    samples = equal_shares(job.sets[0], CALIBRATION_PICTURES)
-    return calibrated(checkpoint, job.data, progress, samples=samples)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 from mobile_sod.api.arguments import Classes, PathName, Paths, paths_of
 from mobile_sod.errors import MobileSodError, needs_extra
 from mobile_sod.frames.settings import DepthFormat
+from mobile_sod.support.guard import Guard
 from mobile_sod.support.logs import quietly
 from mobile_sod.support.progress import Progress
 from mobile_sod.weights import CHECKPOINT_SUFFIX, locate
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 def quantize(
     model: PathName,
     *,
-    data: Paths,
     out: PathName,
+    data: Paths | None = None,
     val: Paths | None = None,
     classes: Classes = None,
     depth_format: DepthFormat | str = DepthFormat.AUTO,
@@ -33,18 +34,27 @@ def quantize(
 
     `data` needs no masks. With `calibrate_only`, the ranges are only measured, and the result has
     no curve. The same call resumes an interrupted fine-tuning.
+
+    StudioSal quantizes activations at run time, so it only has its kernels rounded, without data.
     """
     source, target = locate(model), Path(out)
     if target.suffix.lower() != CHECKPOINT_SUFFIX:
         raise MobileSodError(f"{out} must end in {CHECKPOINT_SUFFIX}, as every checkpoint does.")
     with quietly(progress, verbose=verbose) as progress:
         with needs_extra("train", "Quantizing"):
-            from converters.quantization.fine_tuning import calibrate, fine_tune, int8_recipe
+            from converters.quantization.fine_tuning import (
+                calibrate,
+                fine_tune,
+                int8_recipe,
+                round_kernels,
+            )
             from mobile_sod.data.datasets import Reading
             from mobile_sod.models.checkpoint import load_checkpoint
             from mobile_sod.training.run import Job
 
         checkpoint = load_checkpoint(source)
+        if checkpoint.dynamic_int8:
+            return round_kernels(checkpoint, target, Guard([source], force=force), force)
         job = Job(
             int8_recipe(checkpoint).changed(steps=steps, batch_size=batch_size),
             paths_of(data, "data"),

@@ -13,10 +13,11 @@ from mobile_sod.weights import CHECKPOINT_SUFFIX
 
 def quantize(
     model: Annotated[str, Argument(metavar="MODEL", help=options.CHECKPOINT_HELP)],
-    data: Annotated[
-        list[Path], Option(metavar="SET", help="A data set or a folder of photos. Repeatable.")
-    ],
     out: Annotated[Path, Option(metavar="FILE", help=f"The new {CHECKPOINT_SUFFIX} checkpoint.")],
+    data: Annotated[
+        list[Path] | None,
+        Option(metavar="SET", help="A data set or photos. Repeatable. StudioSal needs none."),
+    ] = None,
     val: options.ValidationData = None,
     classes: options.Classes = None,
     depth_format: options.DataDepthFormat = DepthFormat.AUTO,
@@ -49,7 +50,7 @@ def quantize(
             progress=progress,
             verbose=verbose,
         )
-    if calibrate_only:
+    if calibrate_only or not training.data:
         print(f"Wrote {out}.")
     else:
         print_outcome(training)

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def train(
-    name: Annotated[str, Argument(metavar="NAME", help="pocketsal, mobilesal or ltdnet.")],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="pocketsal, studiosal, mobilesal, ltdnet or your own.")
+    ],
     data: options.TrainingData,
     out: Annotated[Path, Option(metavar="DIR", help="For the checkpoint and the curve.")],
     val: options.ValidationData = None,

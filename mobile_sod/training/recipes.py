@@ -123,7 +123,7 @@ POCKETSAL_FINISH = replace(
 )
 
 # Small pictures teach what a subject is at a quarter of the cost.
-STUDIOSAL = Recipe(
+STUDIOSAL_START = Recipe(
     epochs=1,
     sizes=((160,),) * 10 + ((192,), (224,)),
     batch_size=8,
@@ -151,6 +151,36 @@ STUDIOSAL = Recipe(
         sensor_fault_share=0.15,
     ),
     validations=1,
+)
+
+# Large pictures, with the staged portraits and blanks, teach the outline and keep the body.
+STUDIOSAL_FINISH = replace(
+    STUDIOSAL_START,
+    steps=1200,
+    sizes=((224,), (224,), (224,), (256,), (256,), (288,), (320, 352, 352)),
+    learning_rate=8e-4,
+    final_rate_share=0.0,
+    average_share=0.06,
+    losses=(("edge_bce", 1.0), ("edge_iou", 1.0), ("structure", 2.0)),
+    augmentation=replace(
+        STUDIOSAL_START.augmentation,
+        zoom=(1.0, 1.2),
+        stretch=0.1,
+        rotation_degrees=0,
+        colour=0.2,
+        pasted_share=0.02,
+        disguised_share=0.03,
+    ),
+)
+
+# Both in one run, for any amount of data.
+STUDIOSAL = replace(
+    STUDIOSAL_FINISH,
+    epochs=4,
+    steps=None,
+    sizes=((160,), (192,), (224,), (288,), (352,)),
+    learning_rate=1.5e-3,
+    validations=5,
 )
 
 QUICK = replace(
@@ -239,6 +269,8 @@ RECIPES = {
     "pocketsal-dropout": POCKETSAL_DROPOUT,
     "pocketsal-finish": POCKETSAL_FINISH,
     "studiosal": STUDIOSAL,
+    "studiosal-start": STUDIOSAL_START,
+    "studiosal-finish": STUDIOSAL_FINISH,
     "quick": QUICK,
     "fine-tune": FINE_TUNE,
     "mobilesal": MOBILESAL,
