@@ -4,11 +4,11 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import TextIO
 
-from mobile_sod.support.logs import output_to
+from mobile_sod.support.logs import quietly
 from mobile_sod.support.progress import REMARK, Progress
 from mobile_sod.support.text import printable
 
@@ -18,7 +18,7 @@ SECONDS_BETWEEN_LINES = 30
 @contextmanager
 def working(*, verbose: bool = False) -> Iterator[Progress]:
     """Show a job's progress on standard error, and nothing else unless `verbose`."""
-    with showing_progress() as progress, nullcontext() if verbose else output_to():
+    with showing_progress() as shown, quietly(shown, verbose=verbose) as progress:
         yield progress
 
 
