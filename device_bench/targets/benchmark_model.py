@@ -27,12 +27,11 @@ NUMBER = r"(\d[\d.]*(?:e[+-]?\d+)?)"
 # For each version: where it prints the load time, the first run and the mean, and its unit in ms.
 FORMATS = {
     "LiteRT benchmark_model": (
-        rf"Model initialization: +{NUMBER}.*Warmup \(first\): +{NUMBER}"
-        rf".*Inference \(avg\): +{NUMBER} ms",
+        (r"Model initialization: +{}", r"Warmup \(first\): +{}", r"Inference \(avg\): +{} ms"),
         1,
     ),
     "TensorFlow Lite benchmark_model": (
-        rf"in us: Init: {NUMBER}, First inference: {NUMBER},.*Inference \(avg\): {NUMBER}",
+        (r"in us: Init: {}", r"First inference: {},", r"\(avg\): \S+, Inference \(avg\): {}"),
         1e-3,
     ),
 }
@@ -93,10 +92,11 @@ def read_output(output: str, case: Case, plan: Plan) -> Turn:
 def _turn_in(output: str, case: Case, plan: Plan) -> Turn:
     # Both versions print a line of statistics for the warm-up, and then one for the timed runs.
     statistics = re.findall(r"\bcount=(\d+)(.*)", output)
-    for runtime, (pattern, unit) in FORMATS.items():
-        if statistics and (found := re.search(pattern, output, re.DOTALL)):
+    for runtime, (patterns, unit) in FORMATS.items():
+        found = [re.findall(each.format(NUMBER), output) for each in patterns]
+        if statistics and all(found):
             load_ms, first_run_ms, mean_ms = (
-                number(unit * float(each), Milliseconds) for each in found.groups()
+                number(unit * float(each[-1]), Milliseconds) for each in found
             )
             runs, rest = statistics[-1]
             median = re.search(f"median={NUMBER}", rest)
