@@ -3,6 +3,7 @@
 python -m tests.fuzzing description|tools|depth SECONDS [SEED]
 """
 
+import faulthandler
 import json
 import math
 import random
@@ -40,6 +41,7 @@ NUMBERS = [0, -1, 1, 32, 64, 4096, 99999, 10**30, 10**400, 0.5, 5e-324, 1e308, m
 WORDS = ["", "int8", "float", "NHWC", "cpu", "iOS", "\x1b[2J", "\ud800", "a\0b", "../x", "9" * 400]
 ODD = [*NUMBERS, *WORDS, None, True, [], {}, [[]], [None], {"": 1}, [1e308] * 12, [5e-324] * 12]
 PIECES = [b"", b"0", b".", b"1.2.3", b"1e999", b"9" * 5000, b"[" * 3000, b"\xff", b"\n", b'"', b"-"]
+HUNG_SECONDS = 120
 CASE = Case(DEFAULT_FILE, Accelerator.GPU)
 
 
@@ -205,6 +207,7 @@ def main(subject, seconds, seed=0):
     end, seed, counts, seen = time.monotonic() + float(seconds), int(seed), [0, 0], set()
     with tempfile.TemporaryDirectory() as folder:
         while time.monotonic() < end:
+            faulthandler.dump_traceback_later(HUNG_SECONDS, exit=True)
             start = time.process_time()
             try:
                 counts[try_one(subject, seed, Path(folder))] += 1
