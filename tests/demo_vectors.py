@@ -162,6 +162,12 @@ def depths(random):
         yield case("depth", name, input=rows, expected=expected, **fields)
 
 
+def shared_cutout(image, alpha):
+    """No pixel that is more background than object keeps its own colour."""
+    colours = np.where(alpha[..., None] >= 128, image, image[alpha >= 128].mean(0).astype(np.uint8))
+    return np.dstack([colours * (alpha[..., None] > 0), alpha])
+
+
 def compositing(random):
     image = data.chelsea()
     small = resized(random.choice(np.uint8([0, 255]), (6, 6)), (64, 64))
@@ -175,7 +181,7 @@ def compositing(random):
         **size_of(image) | size_of(small, "mask_"),
         full_mask=np.asarray(mask),
         overlay=np.asarray(compose.overlay(photo, mask)),
-        cutout=np.asarray(compose.cutout(photo.copy(), mask)),
+        cutout=shared_cutout(image, np.asarray(mask)),
     )
 
 

@@ -6,19 +6,46 @@ package org.mobilesod.core
 
 const val TINT = 0xFFFF2D55.toInt()
 
+/** From this level up, a pixel is more object than background. */
+private const val HALF = 128
+
 /** The object, half covered by [TINT]. */
 fun overlay(photo: Picture, mask: Grey) =
-    combine(photo, mask) { colour, level -> mix(colour, TINT, (level + 1) / 2) }
+    combine(photo, enlarge(mask, photo)) { colour, level -> mix(colour, TINT, (level + 1) / 2) }
 
-/** What is fully transparent is black, so that the background is really gone. */
-fun cutOut(photo: Picture, mask: Grey) =
-    combine(photo, mask) { colour, level ->
-        if (level == 0) 0 else (level shl 24) or (colour and OPAQUE.inv())
+/**
+ * So that the background is really gone, what is fully transparent is black, and what is more than
+ * half transparent has the object's mean colour.
+ */
+fun cutOut(photo: Picture, mask: Grey): Picture {
+    val full = enlarge(mask, photo)
+    val mean = objectColour(photo, full)
+    return combine(photo, full) { colour, level ->
+        val shown = if (level < HALF) mean else colour
+        if (level == 0) 0 else (level shl 24) or (shown and OPAQUE.inv())
     }
+}
 
-private inline fun combine(photo: Picture, mask: Grey, pixel: (Int, Int) -> Int): Picture {
+private fun objectColour(photo: Picture, full: Grey): Int {
+    val sums = LongArray(3)
+    var count = 0
+    for (index in photo.pixels.indices) {
+        if (full.levels.level(index) < HALF) continue
+        val colour = photo.pixels[index]
+        for (byte in sums.indices) sums[byte] += (colour shr 8 * byte and 0xFF).toLong()
+        count++
+    }
+    val (blue, green, red) = sums.map { (it / maxOf(count, 1)).toInt() }
+    return rgb(red, green, blue)
+}
+
+private fun enlarge(mask: Grey, photo: Picture): Grey {
     val full = Grey(photo.width, photo.height)
     Resizer(mask.width, mask.height, full.width, full.height).resize(mask, full)
+    return full
+}
+
+private inline fun combine(photo: Picture, full: Grey, pixel: (Int, Int) -> Int): Picture {
     val pixels = IntArray(photo.pixels.size) { pixel(photo.pixels[it], full.levels.level(it)) }
     return Picture(photo.width, photo.height, pixels)
 }
