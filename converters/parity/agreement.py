@@ -156,7 +156,10 @@ class Agreement:
         return [
             Criterion("IoU on sure pixels", self.sure_iou, limit.sure_iou, at_least=True),
             Criterion(
-                "the worst picture's IoU", self.worst_sure_iou, limit.worst_sure_iou, at_least=True
+                "the worst picture's IoU (specks aside)",
+                self.worst_sure_iou,
+                limit.worst_sure_iou,
+                at_least=True,
             ),
             Criterion(
                 "the count of pictures below half IoU", self.lost_pictures, may_lose, at_least=False
