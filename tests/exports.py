@@ -223,6 +223,12 @@ def cut_outs(root, indices):
     shutil.rmtree(root / "whole")
 
 
+def with_notes(root, indices, names, notes):
+    """Instances, beside a folder of text that is also named as labels are."""
+    folders(root, indices, lambda index: numbered(index, 1, 2), names)
+    write(root / notes / "0.txt", "Objects with ground truth: 2")
+
+
 WITH_CLASSES = {
     "COCO from CVAT": lambda *a: coco(
         *a, "annotations/instances_default.json", "images/default", "runs"
@@ -248,6 +254,13 @@ EXPORTS = WITH_CLASSES | {
     "flat, by ending": lambda *a: folders(*a, names=("{}.jpg", "{}_mask.png")),
     "flat, by beginning": lambda *a: folders(*a, names=("img_{}.jpg", "mask_{}.png")),
     "flat, by suffix": lambda *a: folders(*a, names=("{}.jpg", "{}.png")),
+    "as Oxford's pets": lambda *a: with_notes(
+        *a, ("images/{}.jpg", "annotations/trimaps/{}.png"), "annotations/xmls"
+    ),
+    "as Penn-Fudan": lambda *a: with_notes(
+        *a, ("PNGImages/{}.jpg", "PedMasks/{}_mask.png"), "Annotation"
+    ),
+    "masks beside boxes": lambda *a: with_notes(*a, ("images/{}.jpg", "masks/{}.png"), "labels"),
     "cut-outs": cut_outs,
     "pairs": lambda *a: pairs(*a, "my shots/{0}.jpg drawn/m{0}x.png\n"),
     "pairs from a spreadsheet": lambda *a: pairs(

@@ -26,11 +26,11 @@ class Split(StrEnum):
 
 
 FOLDER_WORDS = {
-    Role.PHOTO: "(rgb|image|img|photo|jpegimage)s?",
+    Role.PHOTO: "(rgb|(jpe?g|png)?image|img|photo)s?",
     Role.DEPTH: "depths?|depthmaps?|disp|disparity|disparities",
     Role.MASK: "(gt|mask|label|truth|groundtruth)s?",
 }
-SPARE_MASK_WORDS = "(annotation|trimap|alpha|matte|seg|segmentation)s?"
+SPARE_MASK_WORDS = "(annotation|trimap|alpha|matte|seg|segmentation|[a-z]+mask)s?"
 """They name the masks where no other folder does."""
 _DEPTH = "(raw[_-]?)?(depths?|disp|disparity)([_-]?(maps?|raw|mm|16|16bit|vis|colou?red))?"
 _MASK = "gt|masks?|label|seg|segmentation|trimap|alpha|matte"
@@ -79,6 +79,8 @@ def words_of(name: str) -> list[str]:
 def folder_role(name: str) -> Role | None:
     """By its last word, a split's aside: RGB, train_images, DUTS-TR-Image, masks_val, depth_maps"""
     words = [each for each in words_of(name) if not split_of(each) and each not in ("map", "maps")]
+    if len(words) > 1 and re.fullmatch("(image|img)s?", words[-1]):  # depth_images are not photos.
+        return folder_role(words[-2]) or Role.PHOTO
     found = (role for role, word in FOLDER_WORDS.items() if words and re.fullmatch(word, words[-1]))
     return next(found, None)
 

@@ -20,6 +20,7 @@ from tests.scenes import scene, write_data_set
     [
         (("RGB", "depth", "GT"), (".jpg", ".bmp", ".png")),
         (("train_images", "train_depth", "train_masks"), (".webp", ".png", ".png")),
+        (("rgb_images", "depth_images", "mask_images"), (".jpg", ".png", ".png")),
         (("rgb", "Depths", "gt"), (".JPG", ".PNG", ".BMP")),
         (("DUTS-TR-Image", None, "DUTS-TR-Mask"), (".jpeg", None, ".png")),
         (("images", "depth", "ground_truth"), ("_left.jpg", "_depth.png", "_GT.png")),

@@ -55,6 +55,14 @@ def test_classes_say_which_labels_are_the_subject(tmp_path, name):
         opened(tmp_path, "dgo")
 
 
+@pytest.mark.parametrize("row", ["{0};{1}", '"{0}","{1}",', "{1}\t{0}.0", "{0}, {1},checked"])
+def test_a_table_of_classes_outlives_a_spreadsheet(tmp_path, row):
+    exports.roboflow_masks(tmp_path, INDICES)
+    rows = [("Pixel Value", "Class"), *enumerate(["background", "cat", "dog"])]
+    write(tmp_path / "_classes.csv", "\r\n".join(row.format(*each) for each in rows))
+    assert np.array_equal(masks_of(opened(tmp_path, "dog")), [truth(i, ["dog"]) for i in INDICES])
+
+
 def test_classes_leave_plain_masks_alone(tmp_path):
     exports.yolo(tmp_path / "yolo", INDICES)
     exports.folders(tmp_path / "plain", INDICES)

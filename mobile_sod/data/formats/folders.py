@@ -33,13 +33,8 @@ MASK_SUFFIXES = (".png", ".bmp", ".tif", ".tiff")
 
 def role_folders(contents: Contents, role: Role) -> dict[Split | None, Path]:
     """By split, for train_images beside test_images, or images/train beside images/test."""
-    found = [each for each in contents.folders if folder_role(each.name) is role]
-    if role is Role.MASK and not found:
-        found = [
-            each
-            for each in contents.folders
-            if re.fullmatch(SPARE_MASK_WORDS, words_of(each.name)[-1])
-        ]
+    named = [each for each in contents.folders if folder_role(each.name) is role]
+    found = _mask_folders(contents) if role is Role.MASK else named
     if len(found) == 1:
         inner = Contents.of(found[0])
         splits: dict[Split | None, Path] = {} if inner.pictures else {**split_folders(inner)}
@@ -53,11 +48,23 @@ def role_folders(contents: Contents, role: Role) -> dict[Split | None, Path]:
     return by_split
 
 
+def _mask_folders(contents: Contents) -> list[Path]:
+    """Those that hold pictures, and not a tool's text. annotations/trimaps is one, too."""
+    sure = [each for each in contents.folders if folder_role(each.name) is Role.MASK]
+    spare = [p for p in contents.folders if re.fullmatch(SPARE_MASK_WORDS, words_of(p.name)[-1])]
+    for group in (sure, spare):
+        if found := [each for each in group if next(walk(each), None)]:
+            inner = Contents.of(found[0])
+            nested = _mask_folders(inner) if len(found) == 1 and not inner.pictures else []
+            return nested if len(nested) == 1 else found
+    return []
+
+
 def find_folders(root: Path, contents: Contents) -> Parts:
     masks = {
         split: folder
         for split, folder in role_folders(contents, Role.MASK).items()
-        if next(walk(folder), None)
+        if split is None or next(walk(folder), None)
     }
     photos = role_folders(contents, Role.PHOTO) if masks else {}
     if len(photos) == len(masks) == 1:
@@ -178,9 +185,14 @@ def _may_be_mask(path: Path) -> bool:
 
 def _class_table(root: Path) -> dict[int, str]:
     """Roboflow's rows of a pixel value and its class."""
-    table = root / "_classes.csv"
-    rows = (line.partition(",") for _, line in (read_lines(table) if table.is_file() else ()))
-    return {int(value): name.strip() for value, _, name in rows if value.isdecimal()}
+    table, names = root / "_classes.csv", {}
+    for _, line in read_lines(table) if table.is_file() else ():
+        cells = list(filter(None, (cell.strip(' "\xa0') for cell in re.split("[,;\t]", line))))
+        numbers = [cell for cell in cells if re.fullmatch(r"[0-9]{1,5}(\.0*)?", cell)]
+        if numbers and len(cells) > 1:
+            cells.remove(numbers[0])
+            names[int(float(numbers[0]))] = cells[0]
+    return names
 
 
 def find_cut_outs(root: Path, contents: Contents) -> Parts:
