@@ -16,6 +16,7 @@ from mobile_sod.contract import CHECKPOINT, FAILED_FOLDER, Format, Precision
 from mobile_sod.data.datasets import Sample
 from mobile_sod.data.entries import spread
 from mobile_sod.data.samples import bundled_samples
+from mobile_sod.data.seen import LIST_NAME, Seen, record_seen
 from mobile_sod.errors import MobileSodError
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.support.files import atomic, scratch_folder
@@ -65,6 +66,8 @@ def convert(
             f"{job.checkpoint.config.name} checkpoint. Convert those again too, remove them, "
             "choose another --out, or add --force."
         )
+    if pictures := Seen.in_entries(job.checkpoint.history, "the checkpoint").as_entry():
+        guard.check_derived(job.folder / LIST_NAME)
     checkpoint, samples = _with_ranges(job, progress)
     with scratch_folder(job.folder) as scratch:
         checkpoint.save(source := scratch / f"{checkpoint.config.name}{CHECKPOINT.suffix}")
@@ -76,6 +79,8 @@ def convert(
     conversion = Conversion(
         checkpoint.config.name, checkpoint.fingerprint, stopwatch.machine, files, _strays(job)
     )
+    if pictures:
+        record_seen(job.folder, checkpoint.fingerprint, [pictures])
     conversion.write_json(job.folder / REPORT)
     write_page(conversion, job.folder / PAGE)
     return conversion

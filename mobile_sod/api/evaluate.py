@@ -46,7 +46,7 @@ def evaluate(
     with quietly(progress, verbose=verbose) as progress:
         with needs_extra("evaluate", "Scoring"):
             from mobile_sod.data.datasets import Reading, Split, open_data_sets
-            from mobile_sod.evaluation.comparison import Comparison
+            from mobile_sod.evaluation.comparison import Scorer
             from mobile_sod.evaluation.evaluate import match_maps
             from mobile_sod.evaluation.tables import WRITERS, write_table
 
@@ -60,13 +60,13 @@ def evaluate(
         inputs = [*files.values(), *folders, *maps, *read]
         Guard(inputs).check_named(report, plot, *tables)
 
-        comparison = Comparison(sets, progress)
+        scorer = Scorer(sets, progress)
         by_source = [
             *(
-                comparison.score_model(name, path, use_depth=use_depth, refine=refine)
+                scorer.score_model(name, path, use_depth=use_depth, refine=refine)
                 for name, path in files.items()
             ),
-            *(comparison.score_maps(str(folder), pairs) for folder, pairs in matched.items()),
+            *(scorer.score_maps(str(folder), pairs) for folder, pairs in matched.items()),
         ]
         results = [each for on_one_set in zip(*by_source, strict=True) for each in on_one_set]
         if report:

@@ -52,7 +52,7 @@ class Evaluation:
 
 
 @dataclass
-class Comparison:
+class Scorer:
     sets: Sequence[DataSet]
     progress: Progress = silent
 
