@@ -3,9 +3,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mobile_sod.api.arguments import PathName, choices
+from mobile_sod.api.arguments import Classes, PathName, choices
 from mobile_sod.contract import Delegate, Format, Precision
 from mobile_sod.errors import needs_extra
+from mobile_sod.frames.settings import DepthFormat
 from mobile_sod.support.guard import Guard
 from mobile_sod.support.logs import quietly
 from mobile_sod.support.progress import Progress
@@ -23,6 +24,8 @@ def convert(
     precision: str | Sequence[str] = (),
     delegate: str | Sequence[str] = (),
     data: PathName | None = None,
+    classes: Classes = None,
+    depth_format: DepthFormat | str = DepthFormat.AUTO,
     force: bool = False,
     progress: Progress | None = None,
     verbose: bool = False,
@@ -43,10 +46,12 @@ def convert(
             from converters.lowering import choose_exports
             from device_bench.host import time_each
             from device_bench.machine import this_machine
+            from mobile_sod.data.datasets import Reading
             from mobile_sod.data.samples import photos_from
             from mobile_sod.models.checkpoint import Checkpoint
 
-        exports, samples = choose_exports(*kinds), photos_from([photos]) if photos else []
+        exports, reading = choose_exports(*kinds), Reading.of(classes, depth_format)
+        samples = photos_from([photos], reading=reading) if photos else []
         job = pipeline.Job(Checkpoint.load(source), exports, folder, photos, samples, force)
         stopwatch = pipeline.Stopwatch(str(this_machine()), partial(time_each, progress=progress))
         return pipeline.convert(job, guard, stopwatch, progress)

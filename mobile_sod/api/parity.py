@@ -2,8 +2,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mobile_sod.api.arguments import PathName, several
+from mobile_sod.api.arguments import Classes, PathName, several
 from mobile_sod.errors import needs_extra
+from mobile_sod.frames.settings import DepthFormat
 from mobile_sod.support.files import write_report
 from mobile_sod.support.guard import Guard
 from mobile_sod.support.logs import quietly
@@ -19,6 +20,8 @@ def parity(
     *,
     reference: ModelName | None = None,
     data: PathName | None = None,
+    classes: Classes = None,
+    depth_format: DepthFormat | str = DepthFormat.AUTO,
     json_file: PathName | None = None,
     progress: Progress | None = None,
     verbose: bool = False,
@@ -33,9 +36,13 @@ def parity(
     with quietly(progress, verbose=verbose) as progress:
         with needs_extra("parity", "Parity"):
             from converters.parity.check import check_files
+            from mobile_sod.data.datasets import Reading, Split
             from mobile_sod.data.samples import bundled_samples, photos_from
 
-        samples = photos_from([folder]) if folder else bundled_samples()
+        reading = Reading.of(classes, depth_format)
+        samples = (
+            photos_from([folder], reading=reading, use=Split.VAL) if folder else bundled_samples()
+        )
         pictures = [path for sample in samples for path in sample.files]
         Guard([*paths, locate(reference), folder, *pictures]).check_named(report)
         verdicts = check_files(paths, samples, reference, progress)

@@ -8,6 +8,7 @@ from mobile_sod.cli import options
 from mobile_sod.cli.parity import explain
 from mobile_sod.cli.terminal import print_table, showing_progress
 from mobile_sod.contract import Delegate, Format, Precision
+from mobile_sod.frames.settings import DepthFormat
 from mobile_sod.weights import DEFAULT_MODEL
 
 
@@ -30,6 +31,8 @@ def convert(
             metavar="DIR", help="Photos to check on, and to calibrate on if MODEL has no ranges."
         ),
     ] = None,
+    classes: options.Classes = None,
+    depth_format: options.DataDepthFormat = DepthFormat.AUTO,
     force: options.Force = False,
     verbose: options.Verbose = False,
 ) -> None:
@@ -42,6 +45,8 @@ def convert(
             precision=precision or (),
             delegate=delegate or (),
             data=data,
+            classes=classes,
+            depth_format=depth_format,
             force=force,
             progress=progress,
             verbose=verbose,

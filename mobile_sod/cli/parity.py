@@ -8,6 +8,7 @@ import mobile_sod
 from mobile_sod.cli import options
 from mobile_sod.cli.terminal import print_table, showing_progress
 from mobile_sod.errors import MobileSodError
+from mobile_sod.frames.settings import DepthFormat
 
 if TYPE_CHECKING:
     from converters.parity.check import Verdict
@@ -34,6 +35,8 @@ def parity(
         Path | None,
         Option(metavar="DIR", help="A data set or a folder of photos. By default, eight samples."),
     ] = None,
+    classes: options.Classes = None,
+    depth_format: options.DataDepthFormat = DepthFormat.AUTO,
     json_file: options.JsonFile = None,
     verbose: options.Verbose = False,
 ) -> None:
@@ -43,6 +46,8 @@ def parity(
             files,
             reference=reference,
             data=data,
+            classes=classes,
+            depth_format=depth_format,
             json_file=json_file,
             progress=progress,
             verbose=verbose,
