@@ -13,7 +13,7 @@ from mobile_sod.errors import MobileSodError, exit_on_error
 
 PARTS = (
     *("accuracy", "robustness", "edges", "subjects", "video", "headline", "predict"),
-    *("verbs", "conversion", "loader", "accelerators", "demos"),
+    *("verbs", "data_sets", "conversion", "loader", "accelerators", "demos"),
 )
 ROOT = Path(__file__).parents[1]
 
