@@ -16,8 +16,16 @@ from mobile_sod.data.names import Contents, Role, Split, folder_role, name_all, 
 from mobile_sod.errors import MobileSodError
 
 __all__ = [
-    *("AS_IT_IS", "DataSet", "Reading", "Sample", "Split", "Summary"),
-    *("data_set_names", "find_samples", "open_data_sets", "training_and_validation"),
+    "AS_IT_IS",
+    "DataSet",
+    "Reading",
+    "Sample",
+    "Split",
+    "Summary",
+    "data_set_names",
+    "find_samples",
+    "open_data_sets",
+    "training_and_validation",
 ]
 
 log = logging.getLogger("mobile_sod")

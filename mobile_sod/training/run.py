@@ -198,7 +198,7 @@ def _unseen(
     stores: Mapping[str, SceneStore], trained_on: Fingerprints, earlier: Seen, job: Job
 ) -> tuple[dict[str, SceneStore], Fingerprints]:
     """The validation sets without their copies of training pictures, and what is left in them."""
-    kept, used = {}, []
+    kept, used = {}, list[bytes]()
     for name, store in stores.items():
         fresh = {at: each for at, each in enumerate(store.fingerprints()) if each not in trained_on}
         if not fresh and job.validation:

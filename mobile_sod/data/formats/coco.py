@@ -74,7 +74,7 @@ def read_coco(source: Path, reading: Reading) -> Listing:
             listing.skipped[MISSING].append(image.file_name)
         elif photo in seen:
             listing.skipped["listed twice"].append(image.file_name)
-        elif reading.with_masks and any(map(_NO_OUTLINE.fullmatch, map(memoryview, shapes))):
+        elif reading.with_masks and any(_NO_OUTLINE.fullmatch(bytes(each)) for each in shapes):
             listing.skipped[BOXES].append(image.file_name)
         else:
             seen.add(photo)

@@ -74,10 +74,11 @@ def with_coding(
     """Give the samples that have no reader the one that suits their mask pictures."""
     masks = [each.mask for each in listing.samples if each.mask and not each.reader]
     if masks and reading.with_masks:
-        if labeller(masks[0].parent):
-            coding = Levels(certain=True)
-        else:
-            coding = find_coding(masks, listing, reading, names or {})
+        coding = (
+            Levels(certain=True)
+            if labeller(masks[0].parent)
+            else find_coding(masks, listing, reading, names or {})
+        )
         listing.samples = [replace(each, reader=each.reader or coding) for each in listing.samples]
     return listing
 

@@ -37,7 +37,7 @@ def role_folders(contents: Contents, role: Role) -> dict[Split | None, Path]:
     found = _mask_folders(contents) if role is Role.MASK else named
     if len(found) == 1:
         inner = Contents.of(found[0])
-        splits: dict[Split | None, Path] = {} if inner.pictures else {**split_folders(inner)}
+        splits = dict[Split | None, Path](() if inner.pictures else split_folders(inner).items())
         return splits or {split_of(found[0].name): found[0]}
     by_split = {split_of(each.name): each for each in found}
     if len(by_split) < len(found) or None in by_split:
@@ -68,11 +68,12 @@ def find_folders(root: Path, contents: Contents) -> Parts:
     }
     photos = role_folders(contents, Role.PHOTO) if masks else {}
     if len(photos) == len(masks) == 1:
-        whole = partial(read_folders, *photos.values(), *masks.values())
+        [photo_folder], [mask_folder] = photos.values(), masks.values()
+        whole = partial(read_folders, photo_folder, mask_folder)
         lists = split_lists(contents)
         return split_with(lists, whole) if len(lists) > 1 else {None: whole}
-    if masks and not photos and contents.pictures:
-        return {None: partial(read_folders, root, *masks.values())}
+    if len(masks) == 1 and not photos and contents.pictures:
+        return {None: partial(read_folders, root, next(iter(masks.values())))}
     return {
         split: partial(read_folders, photos[split], masks[split])
         for split in photos

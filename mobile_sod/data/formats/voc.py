@@ -25,7 +25,7 @@ def find_voc(root: Path, contents: Contents) -> Parts:
     photos = role_folders(contents, Role.PHOTO) if masks else {}
     if not masks or len(photos) != 1:
         return {}
-    whole = partial(_read, root, *photos.values(), masks)
+    whole = partial(_read, root, next(iter(photos.values())), masks)
     sets = root / "ImageSets" / "Segmentation"
     lists = split_lists(Contents.of(sets)) if sets.is_dir() else []
     return split_with(lists, whole) if lists else {None: whole}
