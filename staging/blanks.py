@@ -13,6 +13,7 @@ from staging.pictures import Picture, Source
 
 FONTS = sorted((Path(matplotlib.get_data_path()) / "fonts" / "ttf").glob("DejaVuS*.ttf"))
 CELLS = 6
+MOST_PHOTOS = 20_000
 MOST_COLOUR_DEPARTURE = 0.075
 MOST_TEXTURE_DEPARTURE = 0.6
 
@@ -20,7 +21,7 @@ MOST_TEXTURE_DEPARTURE = 0.6
 def surface(random: Generator, photos: Source) -> Picture:
     """A piece of some photo's background that is alike all over."""
     wants_texture = random.random() < 0.7
-    while True:
+    for _ in range(MOST_PHOTOS):
         picture = photos.any(random)
         rows, columns = picture.mask.shape
         for _ in range(12):
@@ -29,6 +30,7 @@ def surface(random: Generator, photos: Source) -> Picture:
             piece = picture.cropped(left, top, width, height)
             if not piece.mask.any() and _is_even(piece, textured=wants_texture):
                 return piece
+    raise SystemExit("These photos have too few even backgrounds to stage a blank picture from.")
 
 
 def _is_even(piece: Picture, *, textured: bool) -> bool:

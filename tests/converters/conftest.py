@@ -6,6 +6,9 @@ import pytest
 
 from tests.conftest import SHARED_DATA
 
+CALIBRATED = ["pocketsal", "mobilesal", "ltdnet"]
+"""The shipped models whose int8 files have fixed grids."""
+
 
 @pytest.fixture(scope="session")
 def converted(cli, tmp_path_factory):

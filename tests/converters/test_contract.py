@@ -14,8 +14,10 @@ from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.checkpoint import load_checkpoint
 from mobile_sod.models.registry import ARCHITECTURES
 from mobile_sod.weights import DEFAULT_FILE
+from tests.converters.conftest import CALIBRATED
 
 every_model = pytest.mark.parametrize("model", ARCHITECTURES)
+every_calibrated_model = pytest.mark.parametrize("model", CALIBRATED)
 every_format = pytest.mark.parametrize("kind", Format)
 every_precision = pytest.mark.parametrize("precision", Precision)
 
@@ -32,7 +34,7 @@ def test_file_matches_its_checkpoint(converted, model, kind, precision):
     assert (entry["status"], entry["emulated"]) == ("passed", emulated)
     assert (entry["p50_ms"] is None) == emulated
     if kind is not Format.COREML:
-        casts = 3 if (kind, precision) == (Format.LITERT, Precision.INT8) else 0
+        casts = 3 * ((kind, precision) == (Format.LITERT, Precision.INT8) and model in CALIBRATED)
         assert (entry["delegated"], entry["partitions"]) == (entry["operators"] - casts, 1)
 
     exported, original = mobile_sod.load(folder / name), mobile_sod.load(model)
@@ -45,7 +47,7 @@ def test_file_matches_its_checkpoint(converted, model, kind, precision):
 
 
 @every_precision
-@every_model
+@every_calibrated_model
 def test_tflite_takes_raw_nhwc_pixels_and_int8_is_integer_throughout(converted, model, precision):
     interpreter = Interpreter(str(converted(model)[0] / f"{model}-{precision}.tflite"))
     ends = [*interpreter.get_input_details(), *interpreter.get_output_details()]
@@ -61,7 +63,7 @@ def test_tflite_takes_raw_nhwc_pixels_and_int8_is_integer_throughout(converted, 
 
 
 @every_format
-@every_model
+@every_calibrated_model
 def test_every_format_carries_the_checkpoints_ranges(converted, model, kind):
     written = np.array(activation_grids(converted(model)[0] / f"{model}-int8{kind.suffix}"))
     # Core ML keeps scales in float16.

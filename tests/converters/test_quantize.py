@@ -17,11 +17,11 @@ from converters.rewrites import rewrite
 from mobile_sod.data.samples import bundled_samples
 from mobile_sod.models.blocks import ConvNorm, Prediction
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint
-from mobile_sod.models.registry import ARCHITECTURES
+from tests.converters.conftest import CALIBRATED
 from tests.scenes import write_data_set
 
 
-@pytest.mark.parametrize("model", ARCHITECTURES)
+@pytest.mark.parametrize("model", CALIBRATED)
 def test_fine_tuning_moves_weights_and_ranges(cli, tmp_path, model):
     shipped = load_checkpoint(model)
     start = replace(shipped, config=replace(shipped.config, size=64), ranges={})

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 import torch
 from torch import nn
+from torch.nn import functional
 
 from converters.graph import NAME, Deployed, activations, capture, freeze
 from converters.quantization.sites import find_sites
@@ -76,6 +77,15 @@ CASES = {
         lambda net, x, d: net.reference(net.a(x), net.b(x)),
         {"mul": 2, "maximum": 0, "conv2d": 5},
     ),
+    "hard sigmoid": (lambda net, x, d: functional.hardsigmoid(net.a(x) * 1), {"hardsigmoid": 1}),
+    "hard sigmoid of a convolution": (
+        lambda net, x, d: functional.hardsigmoid(net.a(x * 9)),
+        {"hardsigmoid": 0},
+    ),
+    "normalised input": (
+        lambda net, x, d: net.a(x / torch.tensor([0.5, 2, 3]).view(3, 1, 1)),
+        {"div": 0},
+    ),
     "product read twice": (product_read_twice, {"mul": 3}),
     "broadcast maximum": (lambda net, x, d: torch.maximum(net.a(x), net.thin(x)), {"maximum": 0}),
 }
@@ -103,5 +113,5 @@ def test_widened_gates_change_neither_the_mask_nor_the_ranges_needed():
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_shipped_model(name):
-    found = rewritten(load_checkpoint(name).build(), 64)
+    found = rewritten(load_checkpoint(name).build(), 352 if name == "studiosal" else 64)
     assert not found["batch_norm"] and not found["maximum"]

@@ -12,7 +12,12 @@ from mobile_sod.training.recipes import find_recipe
 from tests.models.by_hand import unsettled
 
 every_model = pytest.mark.parametrize("name", ARCHITECTURES)
-SHIPPED = {"pocketsal": (288, {"widths": "pruned"}), "mobilesal": (320, {}), "ltdnet": (352, {})}
+SHIPPED = {
+    "studiosal": (352, {}),
+    "pocketsal": (288, {"widths": "pruned"}),
+    "mobilesal": (320, {}),
+    "ltdnet": (352, {}),
+}
 ABLATIONS = [
     (name, key, choice)
     for name, architecture in ARCHITECTURES.items()
@@ -44,7 +49,8 @@ def test_any_multiple_of_32_gives_a_half_size_mask(name, size):
     with torch.no_grad():
         prediction = create_model(ModelConfig(name, 64)).eval()(*pixels(*size))
     assert prediction.logits[0].shape == (2, 1, size[0] // 2, size[1] // 2)
-    assert prediction.features[-1].shape[2:] == (size[0] // 32, size[1] // 32)
+    stride = 16 if name == "studiosal" else 32
+    assert prediction.features[-1].shape[2:] == (size[0] // stride, size[1] // stride)
 
 
 @every_model
@@ -62,7 +68,7 @@ def test_it_is_shipped_with_ranges_and_a_recipe(name):
     shipped = load_checkpoint(name)
     size, options = SHIPPED[name]
     assert shipped.config == ModelConfig(name, size, depth_optional=True, options=options)
-    assert shipped.ranges
+    assert not shipped.lacks_ranges
     assert find_recipe(ARCHITECTURES[name].recipe).epochs
 
 
