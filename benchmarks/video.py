@@ -64,9 +64,11 @@ def steadiness(predictor: Predictor, materials: Materials) -> Table:
     return Table("steadiness", ["Clips", "Measure", "Frame by frame", "Stream"], rows)
 
 
-def _encode(frames: Iterator[av.VideoFrame], target: Path, size: tuple[int, int]) -> None:
+def _encode(
+    frames: Iterator[av.VideoFrame], target: Path, size: tuple[int, int], mode: str = "RGB"
+) -> None:
     with av.open(str(target), "w") as output:
-        video = output.add_stream(H264.codec, RATE, H264.options)
+        video = output.add_stream(H264[mode].codec, RATE, H264[mode].options)
         assert isinstance(video, av.VideoStream)
         video.width, video.height = size
         video.codec_context.thread_type = "AUTO"
@@ -104,7 +106,7 @@ def _clip(materials: Materials, size: tuple[int, int], seconds: int) -> Path:
 
 def speed(predictor: Predictor, materials: Materials) -> Table:
     size = 1920, 1080
-    clip = _clip(materials, size, 1)
+    clip = _clip(materials, size, seconds := 2)
     ours = partial(mobile_sod.predict, clip, out := clip.with_name("out.mp4"), model=predictor)
     ours()
     masks, rows = list(_decoded(out)), []
@@ -113,7 +115,7 @@ def speed(predictor: Predictor, materials: Materials) -> Table:
         _encode(_decoded(clip), out, size)
 
     def encode_masks() -> None:
-        _encode((mask for _, mask in zip(_decoded(clip), masks, strict=True)), out, size)
+        _encode((mask for _, mask in zip(_decoded(clip), masks, strict=True)), out, size, "L")
 
     for product, name, bare, runs in [
         ("mask", "Decoding and encoding the clip", transcode, 2),
@@ -121,7 +123,7 @@ def speed(predictor: Predictor, materials: Materials) -> Table:
         ("blur", "Decoding and encoding the clip", transcode, 1),
     ]:
         taken, ratio = compare(partial(ours, product=product), bare, runs)
-        rows.append([f"`--as {product}`", name, f"{float(taken) / RATE:.0f}", ratio])
+        rows.append([f"`--as {product}`", name, f"{float(taken) / RATE / seconds:.0f}", ratio])
     return Table("video-speed", ["1080p", "Against", "ms a frame", "Ratio"], rows)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ SLACK_SECONDS = 0.25
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[av.container.InputContainer]:
+def open_clip(path: Path) -> Iterator["Clip"]:
     with reading(path):
         file = path.open("rb")
     with file:
@@ -45,7 +46,7 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         except (av.FFmpegError, OSError) as error:
             raise _unreadable(path) from error
         with container:
-            yield container
+            yield Clip(container, path)
 
 
 def _unreadable(path: Path) -> MobileSodError:
@@ -53,18 +54,6 @@ def _unreadable(path: Path) -> MobileSodError:
         f"{path} is cut off or damaged, or is not an MP4, MOV, MKV, WebM, AVI or MTS video. "
         "No frame of it can be read. Copy it again."
     )
-
-
-@contextmanager
-def open_clip(path: Path) -> Iterator["Clip"]:
-    # Only a decoded frame says for sure how large it is, and which way up.
-    with _opened(path) as container:
-        items = _Demuxer(container, path).items()
-        first = next((each for each in items if isinstance(each, av.VideoFrame)), None)
-    if first is None:
-        raise _unreadable(path)
-    with _opened(path) as container:
-        yield Clip(container, path, first)
 
 
 class _Demuxer:
@@ -84,7 +73,7 @@ class _Demuxer:
         """Known once all the items have been read."""
         video.codec_context.thread_type = "AUTO"
 
-    def items(self) -> Iterator[av.VideoFrame | av.Packet[Any]]:
+    def _demuxed(self) -> Iterator[av.VideoFrame | av.Packet[Any]]:
         """Frames, and the sounds' packets as they are, for as long as the file can be read."""
         try:
             for packet in self.container.demux(self.video, *self.sounds):
@@ -128,10 +117,16 @@ class _Demuxer:
 
 
 class Clip(_Demuxer):
-    def __init__(
-        self, container: av.container.InputContainer, path: Path, first: av.VideoFrame
-    ) -> None:
+    def __init__(self, container: av.container.InputContainer, path: Path) -> None:
         super().__init__(container, path)
+        # Only a decoded frame says for sure how large it is, and which way up.
+        items, sounds = self._demuxed(), []
+        while not isinstance(first := next(items, None), av.VideoFrame):
+            if first is None:
+                raise _unreadable(path)
+            sounds.append(first)
+        self.items = chain(sounds, [first], items)
+        """To be gone through once."""
         matrix = first.side_data.get("DISPLAYMATRIX")
         corners = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]] if matrix else np.zeros(4)
         self._orientation = ORIENTATIONS.get(tuple(np.sign(corners).tolist()), 1)

@@ -27,40 +27,42 @@ class Coding:
 
 @dataclass(frozen=True)
 class Container:
-    opaque: Coding
-    transparent: Coding | None
+    codings: dict[str, Coding]
+    """By Pillow's mode."""
     sounds: tuple[str, ...]
     """These are copied as they are. Any other is encoded as the first."""
 
 
-_X264 = {"crf": "18", "preset": "veryfast"}
-H264 = Coding("libx264", "yuv420p", _X264, Coding("libx264", "yuv444p", _X264))
-_VP9 = {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
-_PRORES = Coding(
-    "prores_aw",
-    "yuva444p10le",
-    {"profile": "4"},
-    Coding("prores_ks", "yuva444p10le", {"profile": "4"}),
-)
+def _h264(preset: str) -> Coding:
+    options = {"crf": "18", "preset": preset}
+    return Coding("libx264", "yuv420p", options, Coding("libx264", "yuv444p", options))
+
+
+# A mask's file is small anyway, and looking ahead would double the time to encode it.
+H264 = {"L": _h264("superfast"), "RGB": _h264("veryfast")}
+_4444 = "yuva444p10le", {"profile": "4"}
+_OR_PRORES = H264 | {"RGBA": Coding("prores_aw", *_4444, Coding("prores_ks", *_4444))}
+_QUICK = {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+_VP9 = {
+    mode: Coding("libvpx-vp9", pixels, _QUICK)
+    for mode, pixels in {"L": "yuv420p", "RGB": "yuv420p", "RGBA": "yuva420p"}.items()
+}
 _SOUNDS = ("aac", "mp3", "alac", "ac3", "eac3")
 CONTAINERS = {
-    ".mp4": Container(H264, None, _SOUNDS),
-    ".mov": Container(H264, _PRORES, (*_SOUNDS, "pcm_s16le", "pcm_s16be", "pcm_s24le")),
-    ".mkv": Container(H264, _PRORES, (*_SOUNDS, "opus", "vorbis", "flac", "pcm_s16le")),
-    ".webm": Container(
-        Coding("libvpx-vp9", "yuv420p", _VP9),
-        Coding("libvpx-vp9", "yuva420p", _VP9),
-        ("opus", "vorbis"),
-    ),
+    ".mp4": Container(H264, _SOUNDS),
+    ".mov": Container(_OR_PRORES, (*_SOUNDS, "pcm_s16le", "pcm_s16be", "pcm_s24le")),
+    ".mkv": Container(_OR_PRORES, (*_SOUNDS, "opus", "vorbis", "flac", "pcm_s16le")),
+    ".webm": Container(_VP9, ("opus", "vorbis")),
 }
 PIXEL_FORMATS = {"L": "gray", "RGB": "rgb24", "RGBA": "rgba"}
 
 
 @contextmanager
-def write_clip(target: Path, like: Clip, *, transparent: bool) -> Iterator["ClipWriter"]:
+def write_clip(target: Path, like: Clip, mode: str) -> Iterator["ClipWriter"]:
+    """`mode` is that of the pictures to come."""
     if (kind := CONTAINERS.get(target.suffix.lower())) is None:
         raise MobileSodError(f"Cannot write {target}. End a video in {', '.join(CONTAINERS)}.")
-    if (coding := kind.transparent if transparent else kind.opaque) is None:
+    if (coding := kind.codings.get(mode)) is None:
         raise MobileSodError(
             f"{target} cannot hold transparency. Use .mov or .webm, or add --background."
         )

@@ -31,7 +31,7 @@ def finish(frame: Frame, mask: Image.Image, settings: Settings) -> Image.Image:
         result = photo.copy()
         if strength:
             result = blurred_background(photo, mask, frame.depth, strength / 1000)
-            result.paste(unmixed(photo, mask), mask=mask)
+            result.paste(photo, mask=mask)  # Its fringe already has this background's colour.
         result = trimmed(result)
     elif settings.background is None:
         result = cutout(trimmed(unmixed(photo, mask)), trimmed(mask))

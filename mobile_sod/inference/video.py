@@ -23,13 +23,11 @@ GUIDE_SIDE = 960
 
 
 def predict_video(stream: Stream, source: Path, target: Path, progress: Progress) -> Prediction:
-    frames, found = 0, False
-    with (
-        open_clip(source) as clip,
-        write_clip(target, clip, transparent=stream.settings.transparent) as writer,
-    ):
+    frames, found, settings = 0, False, stream.settings
+    mode = "L" if settings.product == Product.MASK else "RGBA" if settings.transparent else "RGB"
+    with open_clip(source) as clip, write_clip(target, clip, mode) as writer:
         expected = clip.video.frames or round(clip.seconds * clip.rate)
-        for item in clip.items():
+        for item in clip.items:
             if isinstance(item, av.VideoFrame):
                 writer.add_picture(_result(stream, clip, item), item)
                 frames, found = frames + 1, found or stream.found
