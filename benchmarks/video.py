@@ -49,7 +49,7 @@ def moving_scores(
 def steadiness(predictor: Predictor, materials: Materials) -> Table:
     pairs = [
         (Image.open(each.photo).convert("RGB"), Image.open(str(each.mask)).convert("L"))
-        for each in find_samples(materials.data / "ECSSD")[7::33]
+        for each in find_samples(materials.data / "ECSSD")[20::33]
     ]
     single, steadied = np.mean([flickers(predictor, photo, 16) for photo, _ in pairs], 0)
     rows = [["Shaking", "Change between frames", f"{single:.2f}", f"{steadied:.2f}"]]
@@ -59,7 +59,7 @@ def steadiness(predictor: Predictor, materials: Materials) -> Table:
             moving_scores(predictor, photo, mask, other.crop((0, 0, 130, 100)), speed)
             for (photo, mask), (other, _) in zip(pairs, pairs[::-1], strict=True)
         ]
-        means = (f"{each:.3f}" for each in np.mean(scores, 0))
+        means = (f"{each:.4f}" for each in np.mean(scores, 0))
         rows.append([f"Moving {speed:.0%} of the width a frame", "S-measure", *means])
     return Table("steadiness", ["Clips", "Measure", "Frame by frame", "Stream"], rows)
 

@@ -19,6 +19,9 @@ MEMORY = 0.75
 """The last mask's weight, where the motion explains everything."""
 MISMATCH = 8
 """The unexplained grey levels at which that weight halves."""
+BRISK = 1.5
+"""Cells a frame. The weight also halves for a subject that crosses its background so quickly,
+since the model then sees something new in each frame, and an average would lag behind it."""
 CUT = 0.5
 """Of the picture's contrast. A frame with more than this unexplained is a new scene."""
 
@@ -41,6 +44,7 @@ class Steadier:
             else:
                 size = mask.shape[1], mask.shape[0]
                 memory = min(MEMORY, self.frames / (self.frames + 1))
+                memory /= 1 + (_pace(motion, mask) / BRISK) ** 4
                 weight = memory / (1 + (_local_mean(unexplained) / MISMATCH) ** 2)
                 moved = _moved(self._mask, _enlarged(motion, size))
                 mask = mask + resized(weight, size) * (moved - mask)
@@ -51,6 +55,13 @@ class Steadier:
 def _deviation(plane: Planes) -> Planes:
     """From the mean, so that a change of exposure does not count."""
     return np.abs(plane - plane.mean())
+
+
+def _pace(motion: Planes, mask: Planes) -> float:
+    """How far the subject moves against its background. A shaking camera moves both alike."""
+    cover = resized(mask, (SIDES[-1],) * 2)
+    subject, rest = ((motion * each).sum((1, 2)) / (each.sum() + 1) for each in (cover, 1 - cover))
+    return float(np.hypot(*(subject - rest)))
 
 
 def _pyramid(image: NDArray[np.uint8]) -> list[Planes]:

@@ -6,7 +6,7 @@ from skimage import data as samples
 from benchmarks.video import flickers, moving_scores
 from mobile_sod.data.datasets import find_samples
 from mobile_sod.frames.settings import Settings
-from tests.frames.test_subjects import disc, iou, painted, sees_red
+from tests.frames.test_subjects import X, Y, disc, iou, painted, sees_red
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,19 @@ def test_a_moving_subject_leaves_no_trail(step):
         mask = stream.predict(painted(truth := disc(x, 150, 60)))
     assert iou(mask > 0.5, truth) > 0.95
     assert mask[~disc(x, 150, 68)].max() < 0.1
+
+
+@pytest.mark.parametrize(("step", "expected"), [(0, 0.9), (20, 0.6)])
+def test_a_change_of_mind_is_damped_unless_the_subject_is_quick(step, expected):
+    """Red, which the stand-in reads, drops in the last frame, and green keeps the brightness."""
+    stream = sees_red().stream(Settings(refine=False))
+    for number, redness in enumerate([1, 1, 1, 1, 0.6]):
+        subject = disc(x := 150 + step * number, 150, 60)
+        photo = painted(redness * subject)
+        photo[~subject, 1] = (90 + 80 * np.sin(X / 15) * np.sin(Y / 15))[~subject]
+        photo[subject, 1] += round((1 - redness) * 130)
+        mask = stream.predict(photo)
+    assert mask[150, x] == pytest.approx(expected, abs=0.08)
 
 
 def test_a_cut_starts_afresh(predictor, photo):
