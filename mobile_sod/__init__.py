@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mobile_sod.api.convert import convert
     from mobile_sod.api.evaluate import evaluate
     from mobile_sod.api.inspect import inspect
+    from mobile_sod.api.label import label
     from mobile_sod.api.parity import parity
     from mobile_sod.api.predict import predict
     from mobile_sod.api.quantize import quantize
@@ -23,6 +24,7 @@ __all__ = [
     "convert",
     "evaluate",
     "inspect",
+    "label",
     "load",
     "parity",
     "predict",

@@ -9,7 +9,17 @@ from typing import Annotated
 
 import typer
 
-from mobile_sod.cli import bench, convert, evaluate, inspect, parity, predict, quantize, train
+from mobile_sod.cli import (
+    bench,
+    convert,
+    evaluate,
+    inspect,
+    label,
+    parity,
+    predict,
+    quantize,
+    train,
+)
 from mobile_sod.errors import exit_on_error
 
 app = typer.Typer(
@@ -23,6 +33,7 @@ app = typer.Typer(
 for verb in (
     predict.predict,
     convert.convert,
+    label.label,
     train.train,
     quantize.quantize,
     evaluate.evaluate,

@@ -98,7 +98,7 @@ def predict(
         )
     for result in done.results:
         print(_line(result))
-    _print_skipped(done.skipped)
+    print_skipped(done.skipped)
     for failure in done.failed:
         print(f"Failed: {failure.error}", file=sys.stderr)
     if done.failed:
@@ -127,7 +127,7 @@ def _line(result: "Prediction") -> str:
     return f"{line} Only its readable part is there: {result.damage}." if result.damage else line
 
 
-def _print_skipped(skipped: dict[Path, str]) -> None:
+def print_skipped(skipped: dict[Path, str]) -> None:
     from mobile_sod.data.names import name_all
 
     by_reason = defaultdict(list)

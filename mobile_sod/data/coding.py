@@ -20,6 +20,7 @@ from mobile_sod.data.entries import Label, Listing, Reading, Size, is_background
 from mobile_sod.data.names import name_all
 from mobile_sod.data.values import COLOUR, Values, colour_value, read_values
 from mobile_sod.errors import MobileSodError
+from mobile_sod.support.marks import is_own_result
 
 SURVEYED = 48
 VOC_VOID = colour_value(224, 224, 192)
@@ -101,7 +102,11 @@ class Levels:
         return self.read(read_values(path), path)
 
     def read(self, mask: Values, path: Path) -> Label:
-        if self.certain:
+        # A correction may be of 0 and 1, or in a colour.
+        is_grey = (
+            self.certain and mask.values.max() > 1 and np.array_equal(mask.values, mask.levels)
+        )
+        if is_grey or (self.certain and is_own_result(path)):
             return Label(mask.levels)
         label = self._upright(mask, path)
         return Label(~label.levels, label.void) if self.inverted else label

@@ -29,7 +29,9 @@ ENDINGS = {
 """By suffix: the mark in that format's own padding, and the bytes that end a whole file."""
 OPENINGS = {
     ".json": re.compile(rb'\{\r?\n  "format_version": \d+,.*"results": \[', re.DOTALL),
-    ".html": re.compile(rb"<!doctype html>.*: conversion report</title>", re.DOTALL),
+    ".html": re.compile(
+        rb"<!doctype html>.*: (conversion report|doubtful pictures)</title>", re.DOTALL
+    ),
 }
 FINGERPRINT = re.compile(rb'"checkpoint": "([0-9a-f]{16})"')
 HEADER_BYTES = 2**20

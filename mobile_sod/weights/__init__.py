@@ -9,6 +9,7 @@ from mobile_sod.errors import MobileSodError
 FOLDER = Path(__file__).parent
 DEFAULT_MODEL = "pocketsal"
 DEFAULT_FILE = FOLDER / f"{DEFAULT_MODEL}-int8{Format.LITERT.suffix}"
+LABELLING_MODEL = "studiosal-int8"
 CHECKPOINT_SUFFIX = CHECKPOINT.suffix
 
 ModelName = str | PathLike[str]
