@@ -11,8 +11,8 @@ from PIL import Image
 import mobile_sod
 from benchmarks.figures import Table
 from benchmarks.materials import Materials
-from mobile_sod.data.datasets import Sample, find_samples
-from mobile_sod.data.entries import spread
+from mobile_sod.data.datasets import find_samples
+from mobile_sod.data.entries import Sample, spread
 from mobile_sod.data.masks import read_mask
 from mobile_sod.labelling.results import Picture
 from mobile_sod.weights import LABELLING_MODEL
