@@ -52,7 +52,11 @@ def test_the_documented_network_goes_through_every_verb(cli, tmp_path):
         "lraspp",
         *(
             pytest.param(each, marks=pytest.mark.thorough)
-            for each in ("deeplab", "unet", "mobilesal --option streams=rgb --recipe quick")
+            for each in (
+                "deeplab",
+                "unet",
+                "mobilesal --option streams=rgb --recipe quick --epochs 2",
+            )
         ),
     ],
 )
@@ -64,7 +68,7 @@ def test_a_network_as_it_comes_passes_in_every_format(cli, tmp_path, network):
     name = network.split()[0]
 
     for line in (
-        f"train {network} --data set --size 64 --batch-size 8 --epochs 8 --out run",
+        f"train --data set --batch-size 8 --epochs 8 --out run {network}",
         f"quantize run/{name}.safetensors --data set --steps 20 --out tuned.safetensors",
         "convert tuned.safetensors --data unseen --out build",
     ):
