@@ -21,6 +21,9 @@ from mobile_sod.training.recipe import Recipe
 from mobile_sod.training.similarity import RESTORATION_LOSSES, psnr, ssim
 from mobile_sod.training.teacher import FeatureImitation
 
+LEAST_MOMENTUM = 0.1
+"""Some libraries' batch norms have 0.01. After a short training, those would give a flat mask."""
+
 
 class Objective(nn.Module, ABC):
     @abstractmethod
@@ -70,6 +73,8 @@ class FloatObjective(Objective):
         """Their batch norms keep their statistics."""
         self.dropout = nn.Dropout2d(recipe.dropout)
         for path, module in self.model.named_modules():
+            if isinstance(module, nn.BatchNorm2d) and module.momentum is not None:
+                module.momentum = max(module.momentum, LEAST_MOMENTUM)
             if recipe.dropout_before and re.fullmatch(recipe.dropout_before, path):
                 module.register_forward_pre_hook(self._drop_channels)
             if recipe.frozen and re.fullmatch(recipe.frozen, path):
