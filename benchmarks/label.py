@@ -17,7 +17,7 @@ from mobile_sod.data.masks import read_mask
 from mobile_sod.labelling.results import Picture
 from mobile_sod.weights import LABELLING_MODEL
 
-LABELLED, SCORED, EPOCHS = 64, 200, 6
+LABELLED, SCORED, EPOCHS = 64, 120, 6
 JUDGED = 300
 
 
