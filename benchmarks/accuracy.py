@@ -36,7 +36,7 @@ def _networks() -> Table:
             model(*example_inputs(size))
         parameters = sum(each.numel() for each in model.parameters())
         counts = f"{parameters / 1e6:.2f} M", f"{counter.get_total_flops() / 2e9:.2f} G"
-        rows.append([heading, f"{size} px", f"{checkpoint.mask_size} px", *counts])
+        rows.append([heading, f"{size} px", f"{checkpoint.mask.width} px", *counts])
     return Table("networks", ["", "Input", "Mask", "Parameters", "Multiply-adds"], rows)
 
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from converters.inputs import as_tensors, model_inputs
-from mobile_sod.contract import Format, Precision
+from mobile_sod.contract import EXPORT_VERSION, Format, Precision
 from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import needs_extra
 from mobile_sod.models.checkpoint import Checkpoint, load_checkpoint, stored_weights
@@ -42,6 +42,7 @@ def stock_files(checkpoint: Checkpoint, kind: Format, cache: Path) -> dict[Preci
     with needs_extra(kind, "The stock baseline"):
         versions = {each: version(each) for each in CONVERTERS[kind]}
         origin = {"network": hashlib.sha256(network.encode()).hexdigest(), **versions}
+        origin["contract"] = str(EXPORT_VERSION)
         is_whole = all(path.exists() for path in (record, *paths.values()))
         if is_whole and json.loads(record.read_bytes()) == origin:
             return paths

@@ -94,7 +94,7 @@ def iou_inverted(predictor: Predictor, inputs: Sequence[tuple[Pixels, Pixels]]) 
 
 def largest_on_blanks(predictor: Predictor) -> float:
     """Through the file alone: flat colours, a gradient and grain."""
-    size, random = predictor.runner.contract.input_size, np.random.default_rng(0)
+    size, random = predictor.runner.contract.image.width, np.random.default_rng(0)
     ramp = np.linspace(-30, 30, size)[:, None, None]
     colours = [(0, 0, 0), (255, 255, 255), (128, 128, 128), (255, 0, 0), (90, 150, 230)]
     pictures = [

@@ -27,8 +27,10 @@ Check = tuple[Path, str, Callable[[], processors.Observation]]
 
 def checks_of(path: Path, count: int) -> Iterator[Check]:
     contract = open_runner(path).contract
-    config = ModelConfig(contract.model, contract.input_size, contract.depth_optional)
-    pictures = [model_inputs(sample, config) for sample in bundled_samples()[:count]]
+    config = ModelConfig(contract.model, contract.image.width, contract.depth_optional)
+    pictures = [
+        model_inputs(sample, config, contract.image) for sample in bundled_samples()[:count]
+    ]
     if contract.precision == Precision.INT8:
         yield path, "Arm", partial(processors.same_on_arm, path, pictures)
         yield path, "NPU", partial(processors.whole_on_npu, path)

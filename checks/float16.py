@@ -27,7 +27,8 @@ def run_in_float16(path: Path, pictures: Iterable[tuple[Pixels, Pixels]]) -> lis
         experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
     ).get_signature_runner()
     batches = ([np.atleast_3d(each)[None].astype(np.float32) for each in pair] for pair in pictures)
-    return [run(image=image, depth=depth)["mask"][0, ..., 0] for image, depth in batches]
+    names = [name for name in ("image", "depth") if name in run.get_input_details()]
+    return [run(**dict(zip(names, each, strict=False)))["mask"][0, ..., 0] for each in batches]
 
 
 def _round_weights(model: Any) -> None:

@@ -24,15 +24,17 @@ def main(mode: str, path: str, inputs_file: str, masks_file: str) -> None:
     (signature,) = model.get_signature_list()
     mask = model.get_output_tensor_details(signature)["mask"]
     pictures = dict(np.load(inputs_file))
-    inputs = {name: model.create_input_buffer_by_name(signature, name) for name in pictures}
+    names = model.get_input_tensor_details(signature)
+    inputs = {name: model.create_input_buffer_by_name(signature, name) for name in names}
+    offset = np.int16(128 if np.dtype(mask["dtype"]) == np.int8 else 0)
     output = model.create_output_buffer_by_name(signature, "mask")
     masks = []
     for index in range(len(pictures["image"])):
         for name, buffer in inputs.items():
-            buffer.write(pictures[name][index].astype(mask["dtype"]))
+            buffer.write((pictures[name][index] - offset).astype(mask["dtype"]))
         model.run_by_name(signature, inputs, {"mask": output})
         values = output.read(int(np.prod(mask["shape"])), mask["dtype"])
-        masks.append(np.reshape(values, mask["shape"][1:3]))
+        masks.append(np.reshape(values, mask["shape"][1:3]) + offset)
     np.save(masks_file, masks)
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.fx import GraphModule, Interpreter, Node
 
+from mobile_sod.contract import Extent
 from mobile_sod.errors import MobileSodError, cause_of
 
 aten = torch.ops.aten
@@ -48,12 +49,24 @@ class Watched(Interpreter):
         return value
 
 
-def example_inputs(size: int, batch: int = 1) -> tuple[Tensor, Tensor]:
+def example_inputs(size: int | Extent, batch: int = 1) -> tuple[Tensor, Tensor]:
     """Only their shapes matter. They are contiguous, which ExecuTorch insists on."""
-    return torch.zeros(batch, 3, size, size), torch.zeros(batch, 1, size, size)
+    shape = Extent.of(size).shape
+    return torch.zeros(batch, 3, *shape), torch.zeros(batch, 1, *shape)
 
 
-def capture(model: nn.Module, size: int, *, any_batch: bool = False) -> GraphModule:
+def needed_inputs(module: GraphModule, size: Extent) -> dict[str, Tensor]:
+    """Take depth out of a graph that never reads it, and give examples of the inputs left."""
+    inputs = dict(zip(("image", "depth"), example_inputs(size), strict=True))
+    _, depth = module.graph.find_nodes(op="placeholder")
+    if not depth.users:
+        module.graph.erase_node(depth)
+        module.recompile()
+        del inputs["depth"]
+    return inputs
+
+
+def capture(model: nn.Module, size: int | Extent, *, any_batch: bool = False) -> GraphModule:
     """The graph shares the model's parameters, so training one trains the other."""
     batch = {0: torch.export.Dim.AUTO} if any_batch else {}
     inputs = example_inputs(size, 1 + any_batch)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from mobile_sod.contract import Extent
 from mobile_sod.data.datasets import Sample
 from mobile_sod.data.samples import bundled_samples
 from mobile_sod.frames.inputs import Frame
@@ -12,16 +13,20 @@ from mobile_sod.models.registry import ModelConfig
 from mobile_sod.runtimes.runner import Pixels, to_planes
 
 
-def frame_of(sample: Sample, config: ModelConfig) -> Frame:
+def frame_of(sample: Sample, config: ModelConfig, size: Extent | None = None) -> Frame:
+    """By default at the size that the model was trained at."""
+    size = size or Extent.of(config.size)
     if not (config.depth_optional or sample.depth) and sample in bundled_samples():
         # Only one of them has depth. Two runtimes must agree on another scene's depth as well.
-        other = bundled_samples()[0].frame(config.size, depth_optional=False)
-        return replace(sample.frame(config.size, depth_optional=True), depth=other.depth)
-    return sample.frame(config.size, depth_optional=config.depth_optional)
+        other = bundled_samples()[0].frame(size, depth_optional=False)
+        return replace(sample.frame(size, depth_optional=True), depth=other.depth)
+    return sample.frame(size, depth_optional=config.depth_optional)
 
 
-def model_inputs(sample: Sample, config: ModelConfig) -> tuple[Pixels, Pixels]:
-    frame = frame_of(sample, config)
+def model_inputs(
+    sample: Sample, config: ModelConfig, size: Extent | None = None
+) -> tuple[Pixels, Pixels]:
+    frame = frame_of(sample, config, size)
     return frame.image, frame.depth
 
 

@@ -5,9 +5,11 @@
 The app's model folder gets each file that the app can run. Beside each goes `<file name>.check`,
 three blocks of bytes with no header, rows from the top:
 
-    image   input_size x input_size x 3   RGB
-    depth   input_size x input_size
-    mask    mask_size x mask_size         what the file gives on this machine, times 255
+    image   height x width x 3   RGB
+    depth   height x width       empty if the file has no such input
+    mask    height x width       what the file gives on this machine, times 255
+
+Each has the size that the file's description gives for it.
 
 An accelerator passes if its mask is within TOLERANCE grey levels of that one, on average.
 """
@@ -52,7 +54,8 @@ def self_check(predictor: Predictor, photo: Path | None = None) -> bytes:
         image, depth = predictor.model_inputs(sample.photo, sample.depth)
         mask = to_grey_levels(predictor.runner.run(image, depth))
         if np.abs(mask - np.median(mask)).mean() > TOLERANCE:
-            return image.tobytes() + depth.tobytes() + mask.tobytes()
+            blocks = (image, depth, mask) if predictor.runner.contract.depth else (image, mask)
+            return b"".join(block.tobytes() for block in blocks)
     raise MobileSodError(
         f"{model} finds no object in {photo or 'the sample photos'}, so it cannot be checked in "
         "the app. Pass --photo with one in which it does. That photo goes into the app."

@@ -195,7 +195,7 @@ def percentiles(random):
 
 def whole_model(_):
     runner = mobile_sod.load().runner
-    size = runner.contract.input_size
+    size = runner.contract.image.width
     left, _, disparity = data.stereo_motorcycle()
     image = resized(left, (640, 480))
     sampled = Image.fromarray(disparity).resize((640, 480), Image.Resampling.NEAREST)
@@ -213,7 +213,7 @@ def whole_model(_):
         "motorcycle",
         **frame,
         model=runner.path,
-        mask_size=runner.contract.mask_size,
+        mask_size=runner.contract.mask.width,
         image_input=inputs[0],
         depth_input=inputs[1],
         mask=to_grey_levels(runner.run(*inputs)),

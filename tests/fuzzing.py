@@ -87,7 +87,7 @@ def shipped():
 
 def bare_description(dice, folder):
     contract = Contract.from_json(mutated(shipped()[0], dice), folder)
-    assert 0 < contract.input_size <= 4096 >= contract.mask_size > 0
+    assert all(0 < side <= 4096 for side in (*contract.image.size, *contract.mask.size))
 
 
 def exported_description(dice, folder):
@@ -131,7 +131,7 @@ def app_result(dice, folder):
     times = {"load_ms": 5, "first_run_ms": 4.5, "model_ms": [3, 2, 2, 4], "frame_ms": [6.5]}
     words = {"runtime": "LiteRT", "accelerator_used": "gpu", "note": "a", "thermal_after": "none"}
     rest = {"threads": 1, "cpu_features": ["i8mm"], "peak_memory_bytes": 9, "error": None}
-    content = mutated({"protocol": 1, "id": "run", **times, **words, **rest}, dice)
+    content = mutated({"protocol": 2, "id": "run", **times, **words, **rest}, dice)
     show(app_files.read_result(content, "run", CASE, GLANCE), folder)
 
 

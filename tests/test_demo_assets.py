@@ -32,7 +32,7 @@ def test_each_model_comes_with_an_input_and_its_own_mask(earlier):
     model, check = sorted(earlier.parent.iterdir())
     assert (model.name, check.name) == (DEFAULT_FILE.name, f"{DEFAULT_FILE.name}.check")
     runner = mobile_sod.load(model).runner
-    size = runner.contract.input_size
+    size = runner.contract.image.width
     image, depth, mask = np.split(np.fromfile(check, np.uint8), [3 * size**2, 4 * size**2])
     actual = runner.run(image.reshape(size, size, 3), depth.reshape(size, size))
     assert depth.any()

@@ -14,10 +14,10 @@ def test_each_input_gets_a_result_or_one_clear_error(tmp_path, subject, count):
     assert 0 < accepted < count
 
 
-@pytest.mark.parametrize(("side", "cause"), [(99999, "cannot be 99999"), (320, "tensors differ")])
+@pytest.mark.parametrize(("side", "cause"), [(99999, "cannot be .*99999"), (320, "tensors differ")])
 def test_a_description_must_be_true_to_its_file(tmp_path, side, cause):
-    claim = f'"input_size":{side},'.encode().ljust(19)
-    forged = DEFAULT_FILE.read_bytes().replace(b'"input_size": 288, ', claim)
+    claim = f'"image":{{"width":{side},'.encode().ljust(24)
+    forged = DEFAULT_FILE.read_bytes().replace(b'"image": {"width": 288, ', claim)
     (tmp_path / "a.tflite").write_bytes(forged)
     with pytest.raises(MobileSodError, match=cause):
         mobile_sod.load(tmp_path / "a.tflite")

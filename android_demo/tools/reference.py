@@ -16,8 +16,10 @@ from android_demo.tools.photos import photos
 from converters.parity.agreement import compare_masks
 from device_bench.protocol import GLANCE, Accelerator, Case
 from device_bench.targets import app_files
+from mobile_sod.contract import Extent
 from mobile_sod.frames.levels import to_grey_levels
-from scripts.demo_assets import install
+from scripts.demo_assets import check_of, install, self_check
+from tests.model_files import released, write_small_model
 
 DEMO = Path(__file__).resolve().parents[1]
 REFERENCE = DEMO / "build/reference"
@@ -61,9 +63,23 @@ def stage_bench() -> app_files.StagedModel:
     return model
 
 
+def add_other_kinds(folder: Path) -> None:
+    """Each kind of ends that the app must feed. Their names keep them from being its default."""
+    write_small_model(folder / "small-depth.tflite", Extent(48, 32))
+    write_small_model(folder / "without-depth.tflite", None)
+    if content := released("pocketsal-int8.tflite"):
+        (folder / "version-1.tflite").write_bytes(content)
+    else:
+        print("Skipping the version 1 file, which needs the git history.")
+    for model in folder.glob("*.tflite"):
+        if not check_of(model).exists():
+            check_of(model).write_bytes(self_check(mobile_sod.load(model)))
+
+
 def write(models: str) -> None:
     shutil.rmtree(ANSWER, ignore_errors=True)
     install(Path(models), (".tflite",), REFERENCE / "assets/models")
+    add_other_kinds(REFERENCE / "assets/models")
     write_photos(REFERENCE / "photos")
     stage_bench()
     library = next(Path(str(files("ai_edge_litert"))).glob("libLiteRt.*"))

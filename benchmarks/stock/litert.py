@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import litert_torch
+import torch
 from ai_edge_litert.tools import flatbuffer_utils
-from ai_edge_quantizer import qtyping, quantizer, recipe
+from ai_edge_quantizer import quantizer, recipe
 from torch import Tensor
 
 from converters.formats.litert import ChannelsLast, add_metadata
@@ -25,7 +26,8 @@ def convert(checkpoint: Checkpoint, inputs: Examples, as_float: Path, as_int8: P
 
 def _labelled(content: bytes, checkpoint: Checkpoint, precision: Precision) -> bytes:
     model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
-    add_metadata(model, checkpoint.contract(precision, "NHWC").to_json())
+    ends = "int8" if precision is Precision.INT8 else "float32"
+    add_metadata(model, checkpoint.contract(precision, "NHWC", ends).to_json())
     return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 
 
@@ -40,9 +42,9 @@ def _to_float(checkpoint: Checkpoint, example: dict[str, Tensor]) -> bytes:
 
 def _to_int8(content: bytes, inputs: list[dict[str, Tensor]]) -> bytes:
     tool = quantizer.Quantizer(bytearray(content), recipe.static_wi8_ai8())
-    # Float ends stay inside XNNPACK. Our files' uint8 ends do not, and would slow the baseline.
-    for end in (qtyping.TFLOperationName.INPUT, qtyping.TFLOperationName.OUTPUT):
-        tool.update_quantization_recipe(".*", end, algorithm_key=recipe.AlgorithmName.NO_QUANTIZE)
+    # The first picture spans every level, so that the inputs' grid is the contract's.
+    for pixels in inputs[0].values():
+        pixels.view(-1)[:2] = torch.tensor([0, 255])
     arrays = [{name: tensor.numpy() for name, tensor in each.items()} for each in inputs]
     ranges = tool.calibrate({"serving_default": arrays}, num_threads=1)
     return bytes(tool.quantize(ranges, enable_progress_report=False).quantized_model)

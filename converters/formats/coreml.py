@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.fx import GraphModule
 
-from converters.graph import calls, example_inputs, value_of
+from converters.graph import calls, needed_inputs, value_of
 from converters.quantization.dynamic import to_dynamic_int8
 from converters.quantization.grid import HIGHEST
 from converters.quantization.integer import notation, to_int8
@@ -17,6 +17,11 @@ from mobile_sod.contract import METADATA_KEY, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 
 OLDEST_SYSTEM = ct.target.iOS17
+COLOURS = {"image": ct.colorlayout.RGB, "depth": ct.colorlayout.GRAYSCALE}
+DESCRIPTIONS = {
+    "image": "The upright photo, squashed to this size.",
+    "depth": "Nearness stretched over 0..255. All zeros means no depth.",
+}
 SMALLEST_FLOAT16 = 2.0**-24
 # It divides a sum by one input's scale, and checks that the new scales fit float16 but not that
 # the values do. Beside a faint branch, such as PocketSal's depth hint, they overflow.
@@ -30,8 +35,8 @@ class GreyLevels(nn.Module):
         super().__init__()
         self.module = module
 
-    def forward(self, image: Tensor, depth: Tensor) -> Tensor:
-        levels: Tensor = self.module(image, depth) * 255.0
+    def forward(self, *inputs: Tensor) -> Tensor:
+        levels: Tensor = self.module(*inputs) * 255.0
         return levels
 
 
@@ -55,17 +60,18 @@ def fit_weight_scales_to_float16(module: GraphModule) -> None:
 
 def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
     module = deployable(checkpoint, precision)
+    inputs = needed_inputs(module, checkpoint.image)
     if precision is Precision.INT8 and checkpoint.dynamic_int8:
         module = to_dynamic_int8(module, activations=False)  # Core ML has no dynamic grids.
     elif precision is Precision.INT8:
         to_int8(module, checkpoint.ranges)
     fit_weight_scales_to_float16(module)
-    image, depth = example_inputs(checkpoint.config.size)
+    program = torch.export.export(GreyLevels(module).eval(), tuple(inputs.values()))
     package = ct.convert(
-        torch.export.export(GreyLevels(module).eval(), (image, depth)).run_decompositions({}),
+        program.run_decompositions({}),
         inputs=[
-            ct.ImageType("image", image.shape, color_layout=ct.colorlayout.RGB),
-            ct.ImageType("depth", depth.shape, color_layout=ct.colorlayout.GRAYSCALE),
+            ct.ImageType(name, each.shape, color_layout=COLOURS[name])
+            for name, each in inputs.items()
         ],
         outputs=[ct.ImageType("mask", color_layout=ct.colorlayout.GRAYSCALE)],
         minimum_deployment_target=OLDEST_SYSTEM,
@@ -74,10 +80,11 @@ def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
         skip_model_load=True,
     )
     package.short_description = "Finds the salient object in a photo and its depth."
-    package.input_description["image"] = "The upright photo, squashed to this size."
-    package.input_description["depth"] = "Nearness stretched over 0..255. All zeros means no depth."
+    for name in inputs:
+        package.input_description[name] = DESCRIPTIONS[name]
     package.output_description["mask"] = "The probability of the object, times 255."
-    package.user_defined_metadata[METADATA_KEY] = checkpoint.contract(precision, "image").to_json()
+    contract = checkpoint.contract(precision, "image", "uint8", depth="depth" in inputs)
+    package.user_defined_metadata[METADATA_KEY] = contract.to_json()
     package.save(str(target))
     # coremltools leaves a debugging aid beside the model, and the model readable by its owner only.
     (target / "executorch_debug_handle_mapping.json").unlink(missing_ok=True)

@@ -18,7 +18,7 @@ from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
 from torch.fx import GraphModule
 
 from converters.formats import delegates
-from converters.graph import aten, call_before, example_inputs
+from converters.graph import aten, call_before, needed_inputs
 from converters.quantization.dynamic import to_dynamic_int8
 from converters.quantization.integer import to_int8
 from converters.rewrites import deployable
@@ -105,7 +105,8 @@ def lower(
 ) -> None:
     delegates.require_usable(delegate, precision)
     partitioner = PARTITIONERS[delegate]() if delegate in PARTITIONERS else None
-    module, inputs = deployable(checkpoint, precision), example_inputs(checkpoint.config.size)
+    module = deployable(checkpoint, precision)
+    inputs = tuple(needed_inputs(module, checkpoint.image).values())
     if delegate is Delegate.XNNPACK:
         spell_out_layer_norm(module)
         repeat_by_concatenation(module)
@@ -122,7 +123,9 @@ def lower(
         from converters.formats.coreml import fit_weight_scales_to_float16
 
         fit_weight_scales_to_float16(module)
-    methods = {METADATA_KEY: checkpoint.contract(precision, "NCHW").to_json()}
+    methods = {
+        METADATA_KEY: checkpoint.contract(precision, "NCHW", depth=len(inputs) > 1).to_json()
+    }
     if delegate is Delegate.QUALCOMM:
         program = delegates.lower_for_qualcomm(module, inputs, methods)
     else:

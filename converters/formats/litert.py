@@ -1,11 +1,10 @@
-"""Lower to a .tflite file: NHWC, and uint8 in and out when all of it is int8."""
+"""Lower to a .tflite file: NHWC, and int8 in and out when all of it is int8."""
 
 from pathlib import Path
 from typing import Any
 
 import litert_torch
 import numpy as np
-import torch
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 from ai_edge_quantizer import Quantizer, qtyping
@@ -13,11 +12,16 @@ from litert_torch.quantize.pt2e_quantizer import PT2EQuantizer, get_symmetric_qu
 from litert_torch.quantize.quant_config import QuantConfig
 from torch import Tensor, nn
 
-from converters.quantization.grid import LOWEST
+from converters.graph import needed_inputs
 from converters.quantization.integer import to_int8
 from converters.rewrites import deployable
 from converters.rewrites.arithmetic import widen_channel_gates
-from converters.rewrites.resampling import pad_pools_with_zeros, repeat_by_concatenation
+from converters.rewrites.resampling import (
+    TO_NCHW,
+    TO_NHWC,
+    pad_pools_with_zeros,
+    repeat_by_concatenation,
+)
 from mobile_sod.contract import METADATA_KEY, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.models.packing import FEWEST_WEIGHTS
@@ -30,13 +34,14 @@ class ChannelsLast(nn.Module):
         super().__init__()
         self.module = module
 
-    def forward(self, image: Tensor, depth: Tensor) -> dict[str, Tensor]:
-        mask = self.module(image.permute(0, 3, 1, 2), depth.permute(0, 3, 1, 2))
-        return {"mask": mask.permute(0, 2, 3, 1)}
+    def forward(self, image: Tensor, depth: Tensor | None = None) -> dict[str, Tensor]:
+        mask = self.module(*(each.permute(TO_NCHW) for each in (image, depth) if each is not None))
+        return {"mask": mask.permute(TO_NHWC)}
 
 
 def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
-    module, size = deployable(checkpoint, precision), checkpoint.config.size
+    module = deployable(checkpoint, precision)
+    planes = needed_inputs(module, checkpoint.image)
     repeat_by_concatenation(module)
     pad_pools_with_zeros(module)
     config = None
@@ -47,7 +52,7 @@ def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
         # The quantizer never runs. It tells the converter that the graph is statically quantized.
         static = get_symmetric_quantization_config(is_per_channel=True)
         config = QuantConfig(pt2e_quantizer=PT2EQuantizer().set_global(static))
-    inputs = {"image": torch.zeros(1, size, size, 3), "depth": torch.zeros(1, size, size, 1)}
+    inputs = {name: each.permute(TO_NHWC).contiguous() for name, each in planes.items()}
     converted = litert_torch.convert(
         ChannelsLast(module).eval(), sample_kwargs=inputs, quant_config=config
     )
@@ -57,9 +62,9 @@ def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
         _with_int8_weights(content) if dynamic else content
     )
     _name_tensors(model)
-    if config:
-        _take_and_give_uint8(model)
-    add_metadata(model, checkpoint.contract(precision, "NHWC").to_json())
+    ends = "int8" if config else "float32"
+    contract = checkpoint.contract(precision, "NHWC", ends, depth="depth" in inputs)
+    add_metadata(model, contract.to_json())
     target.write_bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 
 
@@ -82,52 +87,6 @@ def _name_tensors(model: Any) -> None:
     names = {entry.tensorIndex: entry.name for entry in (*signature.inputs, *signature.outputs)}
     for index, tensor in enumerate(model.subgraphs[0].tensors):
         tensor.name = names.get(index, f"t{index}")
-
-
-def _take_and_give_uint8(model: Any) -> None:
-    """Put a QUANTIZE, which here only flips the sign bit, between each end and the int8 graph."""
-    graph, signature = model.subgraphs[0], model.signatureDefs[0]
-    code = schema.OperatorCodeT()
-    code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.QUANTIZE
-    model.operatorCodes.append(code)
-    replacements = {}
-    for entry in (*signature.inputs, *signature.outputs):
-        inside, inner, outer = (
-            graph.tensors[entry.tensorIndex],
-            entry.tensorIndex,
-            len(graph.tensors),
-        )
-        if inside.type == schema.TensorType.FLOAT32 and not _is_used(graph, inner):
-            # The depth of a network that never reads it.
-            inside.type, inside.quantization = schema.TensorType.UINT8, _raw_pixels()
-            replacements[inner] = inner
-            continue
-        outside = schema.TensorT()
-        outside.name, inside.name = inside.name, f"t{inner}"
-        outside.shape, outside.type = inside.shape, schema.TensorType.UINT8
-        outside.quantization = schema.QuantizationParametersT()
-        outside.quantization.scale = inside.quantization.scale
-        outside.quantization.zeroPoint = inside.quantization.zeroPoint - LOWEST
-        graph.tensors.append(outside)
-        replacements[inner] = entry.tensorIndex = outer
-
-        flip = schema.OperatorT()
-        flip.opcodeIndex = len(model.operatorCodes) - 1
-        is_input = entry in signature.inputs
-        flip.inputs, flip.outputs = ([outer], [inner]) if is_input else ([inner], [outer])
-        graph.operators.insert(0 if is_input else len(graph.operators), flip)
-    graph.inputs = [replacements[index] for index in graph.inputs]
-    graph.outputs = [replacements[index] for index in graph.outputs]
-
-
-def _is_used(graph: Any, tensor: int) -> bool:
-    return any(tensor in (*each.inputs, *each.outputs) for each in graph.operators)
-
-
-def _raw_pixels() -> Any:
-    grid = schema.QuantizationParametersT()
-    grid.scale, grid.zeroPoint = [1.0], [0]
-    return grid
 
 
 def add_metadata(model: Any, text: str) -> None:

@@ -11,6 +11,7 @@ from converters.inputs import frame_of
 from converters.parity.agreement import Agreement, Criterion, Difference
 from converters.parity.departure import Departure, first_departure
 from converters.parity.depth import PROBE_PICTURES, DepthProbes, DepthResponse
+from mobile_sod.contract import Extent
 from mobile_sod.data.datasets import Sample
 from mobile_sod.data.masks import label_of
 from mobile_sod.errors import MobileSodError, Unverifiable
@@ -135,16 +136,18 @@ def check_files(
 ) -> list[Verdict]:
     """Without `reference`, each file is held to the shipped checkpoint of its model."""
     verdicts: dict[Path, Verdict] = {}
-    groups: dict[Path, dict[Path, Runner]] = {}
+    groups: dict[tuple[Path, Extent], dict[Path, Runner]] = {}
     for file in files:
         try:
             runner = open_runner(file)
         except MobileSodError as error:
             verdicts[file] = _not_run(file, error)
         else:
-            groups.setdefault(_reference_of(runner, reference), {})[file] = runner
-    for checkpoint, runners in groups.items():
-        found = _compare(PyTorchRunner(checkpoint), list(runners.values()), samples, progress)
+            key = _reference_of(runner, reference), runner.contract.image
+            groups.setdefault(key, {})[file] = runner
+    for (checkpoint, size), runners in groups.items():
+        judge = PyTorchRunner(checkpoint, size=size)
+        found = _compare(judge, list(runners.values()), samples, progress)
         verdicts |= zip(runners, found, strict=True)
     return [verdicts[file] for file in files]
 
@@ -187,13 +190,12 @@ def _compare(
                 f"{reference.path.name} is {reference.contract.checkpoint}. "
                 "Name the right one with --reference."
             )
-        sides = [
-            (each.contract.input_size, each.contract.mask_size) for each in (runner, reference)
-        ]
-        if sides[0] != sides[1]:
+        found, expected = runner.contract, reference.contract
+        if found.mask != expected.mask or found.depth not in (None, expected.depth):
             raise MobileSodError(
-                f"{runner.path} has an input and a mask of {sides[0]} pixels, but "
-                f"{reference.path.name} of {sides[1]}. Convert its checkpoint again."
+                f"{runner.path} has a depth of {found.depth} and a mask of {found.mask}, but "
+                f"{reference.path.name} of {expected.depth} and {expected.mask}. "
+                "Convert its checkpoint again."
             )
     candidates = [_Candidate(runner) for runner in runners]
     reference_tally = None
@@ -219,7 +221,7 @@ def _compare(
 def _compare_picture(
     reference: PyTorchRunner, runners: Sequence[Runner], sample: Sample
 ) -> tuple[tuple[Pixels, Mask], Tally | None, list[Comparison | MobileSodError]]:
-    frame = frame_of(sample, reference.checkpoint.config)
+    frame = frame_of(sample, reference.checkpoint.config, reference.contract.image)
     photo, image, depth = frame.photo, frame.image, frame.depth
     expected = reference.run(image, depth)
     label = label_of(sample, photo.pixels.size) if sample.mask else None

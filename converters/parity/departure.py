@@ -130,12 +130,18 @@ def _follow(
 def _read_litert(path: Path, image: Pixels, depth: Pixels) -> list[Stored]:
     from ai_edge_litert.interpreter import Interpreter
 
+    from mobile_sod.runtimes.litert import write_levels
+
     interpreter = Interpreter(
         model_content=path.read_bytes(), experimental_preserve_all_tensors=True
     )
     run = interpreter.get_signature_runner()
-    kind = run.get_input_details()["image"]["dtype"]
-    run(image=image[None].astype(kind), depth=depth[None, ..., None].astype(kind))
+    inputs = {
+        name: np.empty(end["shape"], end["dtype"]) for name, end in run.get_input_details().items()
+    }
+    for name, empty in inputs.items():
+        write_levels(image if name == "image" else depth, empty)
+    run(**inputs)
     stored = []
     for tensor in interpreter.get_tensor_details():
         if len(tensor["shape"]) == 4 and tensor["shape"][0] == 1 and tensor["dtype"] != np.uint8:

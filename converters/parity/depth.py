@@ -66,15 +66,16 @@ class DepthProbes:
 
 def _probe(image: Pixels, mask: Mask) -> tuple[Pixels, Pixels, Pixels]:
     """The tiled photo, with depth that raises its object at the top right, then the bottom left."""
-    side, half = len(image), len(image) // 2
+    height, width = image.shape[:2]
+    rows, columns = height // 2, width // 2
     small, shape = (
-        np.asarray(Image.fromarray(each).resize((half, half), Image.Resampling.BILINEAR))
+        np.asarray(Image.fromarray(each).resize((columns, rows), Image.Resampling.BILINEAR))
         for each in (image, mask)
     )
     raised = shape > (shape.min() + shape.max()) / 2
-    floor = np.linspace(0, FLOOR_LEVEL, side).astype(np.uint8)[:, None].repeat(side, 1)
+    floor = np.linspace(0, FLOOR_LEVEL, height).astype(np.uint8)[:, None].repeat(width, 1)
     one, other = floor.copy(), floor.copy()
-    one[:half, half:][raised] = other[half:, :half][raised] = 255
+    one[:rows, columns:][raised] = other[rows:, :columns][raised] = 255
     return np.tile(small, (2, 2, 1)), one, other
 
 

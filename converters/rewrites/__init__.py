@@ -4,7 +4,7 @@ A rewrite adds nodes that compute the new weights from the old ones, and changes
 Quantization-aware training therefore sees the folded weights while it trains the model's own.
 
 Checkpoints hold the ranges of the rewritten graph. A change here that renames or rescales an
-activation needs a new format version, and a migration of those ranges.
+activation needs a new checkpoint version, and a migration of those ranges.
 """
 
 from torch.fx import GraphModule
@@ -48,4 +48,4 @@ def rewrite(module: GraphModule) -> GraphModule:
 
 def deployable(checkpoint: Checkpoint, precision: Precision = Precision.FLOAT) -> GraphModule:
     """The float graph that calibration measures and every format starts from."""
-    return freeze(rewrite(capture(checkpoint.build(precision), checkpoint.config.size)))
+    return freeze(rewrite(capture(checkpoint.build(precision), checkpoint.image)))

@@ -15,7 +15,7 @@ from device_bench import frame
 from device_bench.protocol import Case, Plan
 from device_bench.results import Turn
 from device_bench.targets.answers import Count, Milliseconds, Name, RunMilliseconds, decode, quoted
-from mobile_sod.contract import Contract
+from mobile_sod.contract import CHECKPOINT, ENDS, Contract, file_type
 from mobile_sod.data.samples import bundled_samples
 from mobile_sod.errors import MobileSodError, Unverifiable
 from mobile_sod.inference.predictor import Predictor
@@ -23,7 +23,7 @@ from mobile_sod.runtimes import Runner, open_runner
 from mobile_sod.runtimes.runner import Mask
 from mobile_sod.weights import ModelName, shipped_checkpoints
 
-PROTOCOL = 1
+PROTOCOL = 2
 ACCELERATORS_USED = ("cpu", "gpu", "npu", "mixed", "unknown")
 FRAME = {
     "width": frame.WIDTH,
@@ -90,10 +90,10 @@ def stage_model(path: Path, stem: str, folder: Path, reference: ModelName | None
         if sample.depth is None and not runner.contract.depth_optional:
             continue
         image, depth = Predictor(runner).model_inputs(sample.photo, sample.depth)
-        check = f"check-{runner.contract.input_size}-{index}"
+        check = f"check-{contract.image}-{contract.depth or 0}-{index}"
         checks.append({"image": f"{check}.rgb", "depth": f"{check}.depth"})
         (folder / checks[-1]["image"]).write_bytes(image.tobytes())
-        (folder / checks[-1]["depth"]).write_bytes(depth.tobytes())
+        (folder / checks[-1]["depth"]).write_bytes(depth.tobytes() if contract.depth else b"")
         expected.append(runner.run(image, depth))
     return StagedModel(name, contract, checks, expected)
 
@@ -106,7 +106,11 @@ def _judge_of(path: Path, reference: ModelName | None) -> tuple[Contract, Runner
     except Unverifiable:
         contract = audit(path).contract
     if contract and (reference or contract.model in shipped_checkpoints()):
+        from mobile_sod.runtimes.pytorch import PyTorchRunner
+
         runner = open_runner(reference or contract.model)
+        if runner.contract.image != contract.image and file_type(runner.path) is CHECKPOINT:
+            runner = PyTorchRunner(runner.path, size=contract.image)
         if runner.contract.checkpoint == contract.checkpoint:
             return contract, runner
     raise MobileSodError(
@@ -121,8 +125,7 @@ def request(run_id: str, case: Case, model: StagedModel, plan: Plan, *, check: b
             "protocol": PROTOCOL,
             "id": run_id,
             "model": model.name,
-            "input_size": model.contract.input_size,
-            "mask_size": model.contract.mask_size,
+            **{name: extent for name, extent in asdict(model.contract).items() if name in ENDS},
             "precision": model.contract.precision,
             "accelerator": case.accelerator,
             "threads": plan.threads,
@@ -157,7 +160,7 @@ def read_result(content: bytes, run_id: str, case: Case, plan: Plan) -> Turn:
 
 
 def read_masks(content: bytes, case: Case, model: StagedModel) -> list[Mask]:
-    shape = (len(model.checks), model.contract.mask_size, model.contract.mask_size)
+    shape = (len(model.checks), *model.contract.mask.shape)
     if len(content) != 4 * math.prod(shape):
         raise _unreadable(case, f"its masks have {len(content)} bytes, not {4 * math.prod(shape)}")
     return list(np.frombuffer(content, "<f4").reshape(shape))

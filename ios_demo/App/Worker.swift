@@ -18,7 +18,7 @@ final class Worker: @unchecked Sendable {
 
     func use(_ engine: any Engine) {
         queue.async { [self] in
-            loaded = (Segmenter(engine: engine), MaskPool(engine.contract.maskExtent))
+            loaded = (Segmenter(engine: engine), MaskPool(engine.contract.mask))
         }
     }
 

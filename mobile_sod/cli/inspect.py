@@ -42,7 +42,7 @@ def _summary(result: "Audit") -> list[list[str]]:
             ["Model", f"{contract.model}, {contract.precision}, {contract.layout} layout"],
             ["Checkpoint", contract.checkpoint],
             ["Format version", str(contract.format_version)],
-            ["Depth", depth],
+            ["Depth", depth if contract.depth else "not read"],
         ]
     else:
         rows.append(["Contract", "none: mobile-sod did not write this file"])

@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mobile_sod.contract import Extent
 from mobile_sod.data.backdrops import uncut
 from mobile_sod.data.names import Split, folded
 from mobile_sod.errors import MobileSodError
@@ -74,7 +75,7 @@ class Sample:
         """The photo to show a model. A cut-out's transparency would give its answer away."""
         return uncut(self.photo) if self.reader is opacity else self.photo
 
-    def frame(self, size: int, *, depth_optional: bool) -> Frame:
+    def frame(self, size: int | Extent, *, depth_optional: bool) -> Frame:
         """What a model of this size is fed, exactly as by `predict`."""
         frame = read_frame(
             self.source,

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from mobile_sod.contract import Extent
 from mobile_sod.frames.holes import fill
 from mobile_sod.frames.photo import squash
 
@@ -43,13 +44,13 @@ def from_depth16(samples: NDArray[np.uint16]) -> Nearness:
     return from_distance(millimetres * (samples >> DEPTH16_RANGE_BITS != DEPTH16_NO_CONFIDENCE))
 
 
-def to_channel(depth: Nearness | Grey, size: int) -> Grey:
-    """The model's (size, size) depth input. All zeros means no depth."""
+def to_channel(depth: Nearness | Grey, size: int | Extent) -> Grey:
+    """The model's depth input. All zeros means no depth."""
     step = _grid_step(depth)
     grid = depth[::step, ::step].astype(np.float32)
     low, high = _limits(grid)
     if not high > low:
-        return np.zeros((size, size), np.uint8)
+        return np.zeros(Extent.of(size).shape, np.uint8)
     stretched = _stretch(depth, low, high)
     levels = _rounded(stretched)
     if depth.dtype != np.uint8 and (holes := np.isnan(stretched)).any():

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from mobile_sod.contract import Extent
 from mobile_sod.errors import MobileSodError
 from mobile_sod.frames.channel import Grey, near_is_bright, to_channel
 from mobile_sod.frames.depth import load_depth
@@ -28,8 +29,9 @@ class Frame:
 def read_frame(
     source: Source,
     depth: Source | None,
-    size: int,
+    size: int | Extent,
     *,
+    depth_size: Extent | None = None,
     either_polarity: bool,
     use_depth: bool = True,
     depth_format: DepthFormat | str = DepthFormat.AUTO,
@@ -41,7 +43,8 @@ def read_frame(
     `either_polarity` is for a model that takes both: a grey map and its negative are then one.
     """
     photo = load_photo(source)
-    channel, about, problems = np.zeros((size, size), np.uint8), "no depth", []
+    depth_size = depth_size or Extent.of(size)
+    channel, about, problems = np.zeros(depth_size.shape, np.uint8), "no depth", []
     candidates = [depth, None] if guessed and depth is not None else [depth]
     for candidate in candidates if use_depth else ():
         try:
@@ -58,7 +61,7 @@ def read_frame(
             values = found.values
             if values.dtype == np.uint8 and either_polarity:
                 values = near_is_bright(values.view(np.uint8))
-            if (channel := to_channel(values, size)).any():
+            if (channel := to_channel(values, depth_size)).any():
                 about = found.source
                 break
             problems.append(f"{found.source} is constant or empty")

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile
 
+from mobile_sod.contract import Extent
 from mobile_sod.errors import MobileSodError
 from mobile_sod.frames.bit_depth import to_bytes
 from mobile_sod.frames.decoding import (
@@ -83,9 +84,9 @@ def load_photo(source: Source) -> Photo:
     return Photo(picture, "The photo") if picture.mode == "RGB" else load_photo(picture)
 
 
-def squash(picture: Image.Image, size: int) -> NDArray[np.uint8]:
-    """Resize to `size` x `size`, whatever the aspect, as the papers do."""
-    return np.asarray(picture.resize((size, size), Image.Resampling.BILINEAR))
+def squash(picture: Image.Image, size: int | Extent) -> NDArray[np.uint8]:
+    """Resize, whatever the aspect, as the papers do."""
+    return np.asarray(picture.resize(Extent.of(size).size, Image.Resampling.BILINEAR))
 
 
 def _from_file(file: Path | IO[bytes], name: Path | str) -> Photo:

@@ -24,7 +24,8 @@ def frame_for(
     frame = read_frame(
         photo,
         depth,
-        contract.input_size,
+        contract.image,
+        depth_size=contract.depth,
         either_polarity=contract.depth_optional,
         use_depth=settings.use_depth,
         depth_format=settings.depth_format,

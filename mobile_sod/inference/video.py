@@ -38,8 +38,8 @@ def predict_video(stream: Stream, source: Path, target: Path, progress: Progress
 
 
 def _result(stream: Stream, clip: Clip, frame: av.VideoFrame) -> Image.Image:
-    settings, side = stream.settings, stream.runner.contract.input_size
-    squashed = clip.picture(frame, (side, side))
+    settings = stream.settings
+    squashed = clip.picture(frame, stream.runner.contract.image.size)
     inputs = frame_for(stream.runner, squashed, None, settings)
     small = stream.small_mask(inputs, clip.size)
     if settings.product == Product.MASK:

@@ -14,10 +14,11 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from mobile_sod.contract import (
-    FORMAT_VERSION,
+    CHECKPOINT_VERSION,
     MAX_INPUT_SIZE,
     METADATA_KEY,
     Contract,
+    Extent,
     Precision,
     require_known_version,
 )
@@ -42,6 +43,8 @@ class Checkpoint:
     int8_weights: Mapping[str, Tensor] = field(default_factory=dict)
     """What quantization-aware training made of `weights`. They make up for rounding, so they are
     right only in int8."""
+    resized: Extent | None = None
+    """The size to run at, in place of the one that it was trained at. It is not saved."""
 
     def build(self, precision: Precision = Precision.FLOAT) -> nn.Module:
         """The float32 model in evaluation mode, with the weights meant for `precision`."""
@@ -67,21 +70,30 @@ class Checkpoint:
             digest.update(self.weights[name].float().contiguous().numpy().tobytes())
         return digest.hexdigest()[:16]
 
-    @cached_property
-    def mask_size(self) -> int:
-        size = self.config.size
-        with torch.no_grad():
-            prediction = self.build()(torch.zeros(1, 3, size, size), torch.zeros(1, 1, size, size))
-        return int(prediction.logits[0].shape[-1])
+    @property
+    def image(self) -> Extent:
+        return self.resized or Extent.of(self.config.size)
 
-    def contract(self, precision: Precision, layout: str) -> Contract:
+    @cached_property
+    def mask(self) -> Extent:
+        shape = self.image.shape
+        with torch.no_grad():
+            prediction = self.build()(torch.zeros(1, 3, *shape), torch.zeros(1, 1, *shape))
+        height, width = prediction.logits[0].shape[2:]
+        return Extent(width, height)
+
+    def contract(
+        self, precision: Precision, layout: str, tensor_type: str = "float32", *, depth: bool = True
+    ) -> Contract:
         return Contract(
             model=self.config.name,
-            input_size=self.config.size,
-            mask_size=self.mask_size,
+            image=self.image,
+            depth=self.image if depth else None,
+            mask=self.mask,
             layout=layout,
+            tensor_type=tensor_type,
             precision=precision,
-            depth_optional=self.config.depth_optional,
+            depth_optional=self.config.depth_optional or not depth,
             checkpoint=self.fingerprint,
         )
 
@@ -148,7 +160,7 @@ def stored_weights(model: nn.Module) -> dict[str, Tensor]:
 def write_tensors(
     path: Path, tensors: Mapping[str, Tensor], description: Mapping[str, Any]
 ) -> None:
-    metadata = {METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **description})}
+    metadata = {METADATA_KEY: json.dumps({"format_version": CHECKPOINT_VERSION, **description})}
     packed = {
         name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
         for name, tensor in tensors.items()
@@ -163,7 +175,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
             if METADATA_KEY not in (file.metadata() or {}):
                 raise ValueError("it has no configuration")
             description = json.loads(file.metadata()[METADATA_KEY])
-            require_known_version(description["format_version"], path)
+            require_known_version(description["format_version"], CHECKPOINT_VERSION, path)
             return {name: file.get_tensor(name) for name in file.keys()}, description  # noqa: SIM118
     except (SafetensorError, OSError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise _not_a_checkpoint(path, error) from error

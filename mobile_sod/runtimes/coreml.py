@@ -11,7 +11,7 @@ from coremltools.converters.mil import Function
 from coremltools.converters.mil.frontend.milproto.load import load as load_program
 from PIL import Image
 
-from mobile_sod.contract import METADATA_KEY, Contract
+from mobile_sod.contract import ENDS, METADATA_KEY, Contract
 from mobile_sod.errors import MobileSodError, Unverifiable
 from mobile_sod.runtimes.mil import Evaluator
 from mobile_sod.runtimes.pytorch import torch_threads
@@ -69,17 +69,17 @@ class CoreMLRunner(Runner):
             each.name: each.type.imageType
             for each in (*spec.description.input, *spec.description.output)
         }
-        planes = {"image": 3, "depth": 1, "mask": 1}
         self._require_shapes(
             *(
-                (1, planes[name], images[name].height, images[name].width)
-                for name in planes
+                (1, ENDS[name], images[name].height, images[name].width)
+                for name in ENDS
                 if name in images
             )
         )
 
     def feed(self, image: Pixels, depth: Pixels) -> None:
-        self._inputs = {"image": Image.fromarray(image), "depth": Image.fromarray(depth)}
+        inputs = self._inputs_by_name(image, depth)
+        self._inputs = {name: Image.fromarray(pixels) for name, pixels in inputs.items()}
 
     def invoke(self) -> None:
         self._mask = self._model.predict(self._inputs)["mask"]

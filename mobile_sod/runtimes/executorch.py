@@ -82,7 +82,8 @@ class ExecuTorchRunner(Runner):
         self._require_shapes(*(each.sizes() for each in tensors))
 
     def feed(self, image: Pixels, depth: Pixels) -> None:
-        self._inputs = [torch.from_numpy(to_planes(pixels)) for pixels in (image, depth)]
+        inputs = self._inputs_by_name(image, depth).values()
+        self._inputs = [torch.from_numpy(to_planes(pixels)) for pixels in inputs]
 
     def invoke(self) -> None:
         self._mask: torch.Tensor = self._forward(self._inputs)[0]

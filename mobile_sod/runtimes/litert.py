@@ -2,15 +2,19 @@
 
 from copy import copy
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from ai_edge_litert import __version__
 from ai_edge_litert.interpreter import Interpreter
 from ai_edge_litert.schema_py_generated import Model
+from numpy.typing import NDArray
 
-from mobile_sod.contract import METADATA_KEY, Contract
+from mobile_sod.contract import ENDS, METADATA_KEY, Contract
 from mobile_sod.runtimes.runner import Mask, Pixels, Runner, damaged
+
+SIGN_BIT = 0x80
+"""Flipping it turns a level into the int8 that is 128 less, and back."""
 
 
 def read_contract(content: bytes, path: Path) -> Contract:
@@ -30,9 +34,10 @@ class LiteRTRunner(Runner):
             self._start_interpreter()
             super().__init__(path, read_contract(self._content, path), f"LiteRT {__version__}")
             self._find_tensors()
+            shapes = [end().transpose(0, 3, 1, 2).shape for end in self._ends.values()]
         except (OSError, LookupError, RuntimeError, ValueError) as error:
             raise damaged(path, "a LiteRT model") from error
-        self._require_shapes(*(each().shape for each in (self._image, self._depth, self._mask)))
+        self._require_shapes(*shapes)
 
     def _twin(self) -> Self:
         twin = copy(self)
@@ -48,17 +53,29 @@ class LiteRTRunner(Runner):
         signature = self.interpreter.get_signature_runner()
         tensors = signature.get_input_details() | signature.get_output_details()
         del signature  # The interpreter refuses to run while anything else refers to it.
-        self._image, self._depth, self._mask = (
-            self.interpreter.tensor(tensors[name]["index"]) for name in ("image", "depth", "mask")
-        )
+        self._ends = {
+            name: self.interpreter.tensor(tensors[name]["index"])
+            for name in ENDS
+            if name in tensors
+        }
 
     def feed(self, image: Pixels, depth: Pixels) -> None:
-        self._image()[0] = image
-        self._depth()[0, ..., 0] = depth
+        for name, pixels in self._inputs_by_name(image, depth).items():
+            write_levels(pixels, self._ends[name]())
 
     def invoke(self) -> None:
         self.interpreter.invoke()
 
     def fetch(self) -> Mask:
-        mask = self._mask()[0, ..., 0]
+        mask = self._ends["mask"]()[0, ..., 0]
+        if mask.dtype == np.int8:
+            mask = mask.view(np.uint8) ^ SIGN_BIT
         return np.divide(mask, 255 if mask.dtype == np.uint8 else 1, dtype=np.float32)
+
+
+def write_levels(pixels: Pixels, tensor: NDArray[Any]) -> None:
+    """Into an NHWC input of any type."""
+    if tensor.dtype == np.int8:
+        np.bitwise_xor(np.atleast_3d(pixels), SIGN_BIT, tensor[0].view(np.uint8), casting="unsafe")
+    else:
+        tensor[0] = np.atleast_3d(pixels)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import torch
 from torch import Tensor
 
-from mobile_sod.contract import Precision
+from mobile_sod.contract import Extent, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.runtimes.runner import Mask, Pixels, Runner, to_planes
 
@@ -32,11 +33,17 @@ class PyTorchRunner(Runner):
     """On CUDA where there is one, in true float32."""
 
     def __init__(
-        self, path: Path, threads: int = 1, device: str | None = None, *, batch_size: int = 1
+        self,
+        path: Path,
+        threads: int = 1,
+        device: str | None = None,
+        *,
+        batch_size: int = 1,
+        size: Extent | None = None,
     ) -> None:
         self.batch_size = batch_size
         """For timing: how many copies of the picture each run takes."""
-        self.checkpoint = Checkpoint.load(path)
+        self.checkpoint = replace(Checkpoint.load(path), resized=size)
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.threads = threads
         self.model = self.checkpoint.build().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mobile_sod.contract import Contract
+from mobile_sod.contract import ENDS, Contract
 from mobile_sod.errors import MobileSodError, cause_of
 from mobile_sod.support.parallel import usable_cores
 
@@ -36,7 +36,10 @@ class Runner(ABC):
 
     @abstractmethod
     def feed(self, image: Pixels, depth: Pixels) -> None:
-        """`image` is (input_size, input_size, 3) RGB and `depth` (input_size, input_size)."""
+        """RGB (height, width, 3) and (height, width), each of the contract's size for it.
+
+        A file that has no depth input ignores `depth`.
+        """
 
     @abstractmethod
     def invoke(self) -> None:
@@ -44,7 +47,7 @@ class Runner(ABC):
 
     @abstractmethod
     def fetch(self) -> Mask:
-        """A new (mask_size, mask_size) array in 0..1."""
+        """A new array in 0..1, of the contract's size for the mask."""
 
     def run(self, image: Pixels, depth: Pixels) -> Mask:
         """Safe to call from several threads, which run side by side if the runtime can."""
@@ -61,14 +64,17 @@ class Runner(ABC):
         finally:
             self._idle.put(twin)
 
+    def _inputs_by_name(self, image: Pixels, depth: Pixels) -> dict[str, Pixels]:
+        return {"image": image, "depth": depth} if self.contract.depth else {"image": image}
+
     def _require_shapes(self, *shapes: Sequence[int]) -> None:
-        """Of the file's own image, depth and mask, which its description must be true to."""
-        side, mask_side = self.contract.input_size, self.contract.mask_size
-        expected = [1, 3, side, side], [1, 1, side, side], [1, 1, mask_side, mask_side]
-        if list(map(sorted, shapes)) != list(map(sorted, expected)):
+        """Of the file's own ends, as NCHW, which its description must be true to."""
+        stated = {name: extent for name in ENDS if (extent := getattr(self.contract, name))}
+        if list(map(tuple, shapes)) != [(1, ENDS[name], *stated[name].shape) for name in stated]:
+            sizes = ", ".join(f"{name} {extent}" for name, extent in stated.items())
             raise MobileSodError(
-                f"{self.path} says that its input is {side} and its mask {mask_side} pixels wide, "
-                "and its tensors differ. Convert its checkpoint again."
+                f"{self.path} gives its sizes as {sizes}, and its tensors differ. "
+                "Convert its checkpoint again."
             )
 
     def _twin(self) -> Self | None:
@@ -82,7 +88,7 @@ class Runner(ABC):
 
 
 def to_planes(pixels: Pixels) -> NDArray[np.float32]:
-    """Contiguous float32 (1, channels, size, size). ExecuTorch misreads any other strides."""
+    """Contiguous float32 (1, channels, height, width). ExecuTorch misreads any other strides."""
     planes = np.atleast_3d(pixels).transpose(2, 0, 1)
     return planes.astype(np.float32, order="C").reshape(1, *planes.shape)
 

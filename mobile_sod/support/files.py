@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from mobile_sod.contract import FORMAT_VERSION
+from mobile_sod.contract import REPORT_VERSION
 from mobile_sod.errors import MobileSodError
 from mobile_sod.support.marks import add_mark
 
@@ -119,4 +119,4 @@ def write_json(target: Path, content: Any) -> None:
 
 def write_report(target: Path, results: Iterable[Any], **context: Any) -> None:
     """What every `--json` file is: an entry for each data set or file, under a format version."""
-    write_json(target, {"format_version": FORMAT_VERSION, **context, "results": list(results)})
+    write_json(target, {"format_version": REPORT_VERSION, **context, "results": list(results)})

@@ -55,7 +55,7 @@ def test_tflite_takes_raw_nhwc_pixels_and_int8_is_integer_throughout(converted, 
 
     assert [each["name"] for each in ends] == ["image", "depth", "mask"]
     assert [each["shape"].tolist() for each in ends[:2]] == [[1, size, size, 3], [1, size, size, 1]]
-    assert {each["dtype"] for each in ends} == {np.uint8 if precision == "int8" else np.float32}
+    assert {each["dtype"] for each in ends} == {np.int8 if precision == "int8" else np.float32}
     if precision is Precision.INT8:
         assert all(
             np.issubdtype(each["dtype"], np.integer) for each in interpreter.get_tensor_details()

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from converters.parity.agreement import compare_masks
-from mobile_sod.contract import METADATA_KEY, Contract
+from mobile_sod.contract import METADATA_KEY, Contract, Extent
 from mobile_sod.errors import MobileSodError, Unverifiable
 from mobile_sod.runtimes import open_runner
 from mobile_sod.runtimes.coreml import read_package
@@ -142,7 +142,7 @@ def write_package(path, build, layout):
         minimum_deployment_target=ct.target.iOS17,
         skip_model_load=True,
     )
-    contract = Contract("test", 8, 8, "image", "float", True, "")
+    contract = Contract("test", *[Extent(8, 8)] * 3, "image", "uint8", "float", True, "")
     package.user_defined_metadata[METADATA_KEY] = contract.to_json()
     package.save(str(path))
     return path

@@ -84,11 +84,13 @@ def test_common_layers_stay_in_one_piece(checkpoint_of, tmp_path, kind, precisio
     with torch.no_grad():
         expected = Deployed(checkpoint.build())(*as_tensors(*picture))[0, 0].numpy()
     assert expected.std() > 0.05
-    error = np.abs(open_runner(path).run(*picture) - expected).mean()
+    runner = open_runner(path)
+    assert runner.contract.depth is None
+    error = np.abs(runner.run(*picture) - expected).mean()
     assert error < (0.006 if precision is Precision.INT8 else 0.002)
     if kind is not Format.COREML:
         found = audit(path)
-        assert (found.partitions, found.delegated) == (1, found.total - found.at_ends)
+        assert (found.partitions, found.delegated) == (1, found.total)
 
 
 @pytest.mark.parametrize(

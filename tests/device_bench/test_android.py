@@ -123,7 +123,7 @@ def test_a_hung_run_is_stopped(android, bench, model):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"protocol": 2}, "protocol 2"),
+        ({"protocol": 1}, "protocol 1"),
         ({"id": "stale"}, "another request"),
         ({"model_ms": [1.0]}, "10 valid samples"),
         ({"model_ms": [float("nan")] * 10}, "cannot be used"),

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from scipy.ndimage import binary_dilation
 
 from benchmarks.edges import edge_scores
+from mobile_sod.contract import Extent
 from mobile_sod.data.datasets import find_samples
 from mobile_sod.frames.settings import Product, Settings
 from mobile_sod.inference.predictor import Predictor
@@ -17,7 +18,7 @@ RED, BLUE = (200, 40, 30), (30, 60, 220)
 
 
 def answering(mask):
-    contract = SimpleNamespace(input_size=256, depth_optional=True)
+    contract = SimpleNamespace(image=Extent.of(256), depth=None, depth_optional=True)
     small = np.asarray(mask, np.float32)
     return Predictor(SimpleNamespace(contract=contract, path=Path(), run=lambda *_: small))
 

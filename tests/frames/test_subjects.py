@@ -15,6 +15,7 @@ from scipy.ndimage import label
 import mobile_sod
 from benchmarks.subjects import measures
 from mobile_sod import MobileSodError
+from mobile_sod.contract import Extent
 from mobile_sod.data.datasets import find_samples
 from mobile_sod.data.masks import read_mask
 from mobile_sod.frames.settings import Settings
@@ -38,7 +39,7 @@ def sees_red(side=352, cells=176, red=255):
         share = Image.fromarray(image[..., 0] / np.float32(red))
         return np.asarray(share.resize((cells, cells), Image.Resampling.BOX))
 
-    contract = SimpleNamespace(input_size=side, depth_optional=True)
+    contract = SimpleNamespace(image=Extent.of(side), depth=None, depth_optional=True)
     return Predictor(SimpleNamespace(contract=contract, path=Path(), run=run))
 
 

@@ -10,7 +10,7 @@ final class CoreMLEngine: Engine {
     private let compiled: URL
     private let model: MLModel
     private let image: CVPixelBuffer
-    private let depth: CVPixelBuffer
+    private let depth: CVPixelBuffer?
     private let inputs: MLDictionaryFeatureProvider
     private let options: MLPredictionOptions
     private var output: CVPixelBuffer?
@@ -41,19 +41,19 @@ final class CoreMLEngine: Engine {
         let metadata = description.metadata[.creatorDefinedKey] as? [String: String]
         let contract = try Contract(json: metadata?[Contract.key], file: compiled)
         guard let mask = description.outputDescriptionsByName["mask"]?.imageConstraint,
-            mask.pixelsWide == contract.maskSize, mask.pixelsHigh == contract.maskSize
+            mask.pixelsWide == contract.mask.width, mask.pixelsHigh == contract.mask.height
         else { throw SODError("\(compiled.lastPathComponent) has no mask of its stated size.") }
 
-        let image = try CVPixelBuffer.make(contract.inputExtent, format: kCVPixelFormatType_32BGRA)
-        let depth = try CVPixelBuffer.make(
-            contract.inputExtent, format: kCVPixelFormatType_OneComponent8)
-        let backing = try CVPixelBuffer.make(contract.maskExtent, format: mask.pixelFormatType)
+        let image = try CVPixelBuffer.make(contract.image, format: kCVPixelFormatType_32BGRA)
+        let depth = try contract.depth.map {
+            try CVPixelBuffer.make($0, format: kCVPixelFormatType_OneComponent8)
+        }
+        let backing = try CVPixelBuffer.make(contract.mask, format: mask.pixelFormatType)
         let options = MLPredictionOptions()
         options.outputBackings = ["mask": backing]
-        inputs = try MLDictionaryFeatureProvider(dictionary: [
-            "image": MLFeatureValue(pixelBuffer: image),
-            "depth": MLFeatureValue(pixelBuffer: depth),
-        ])
+        var features = ["image": MLFeatureValue(pixelBuffer: image)]
+        if let depth { features["depth"] = MLFeatureValue(pixelBuffer: depth) }
+        inputs = try MLDictionaryFeatureProvider(dictionary: features)
         self.contract = contract
         self.compiled = compiled
         self.model = model
@@ -64,7 +64,7 @@ final class CoreMLEngine: Engine {
 
     func feed(_ input: ModelInput) throws {
         try image.write(input.image)
-        try depth.write(input.depth)
+        if let levels = input.depth { try depth?.write(levels) }
     }
 
     func invoke() throws {

@@ -9,7 +9,7 @@ final class ExecuTorchEngine: Engine {
 
     private let module: Module
     private let image: Plane<Float>
-    private let depth: Plane<Float>
+    private let depth: Plane<Float>?
     /// Views of `image` and `depth`.
     private let inputs: [Tensor<Float>]
     private var outputs: [Value] = []
@@ -25,13 +25,15 @@ final class ExecuTorchEngine: Engine {
         }
         let described: [Value]? = try? module.execute(Contract.key, [Value]())
         let contract = try Contract(json: described?.first?.string, file: url)
-        let side = contract.inputSize
-        let image = Plane<Float>(Extent(width: side, height: 3 * side))
-        let depth = Plane<Float>(contract.inputExtent)
-        inputs = [
-            Tensor<Float>(bytesNoCopy: image.base, shape: [1, 3, side, side]),
-            Tensor<Float>(bytesNoCopy: depth.base, shape: [1, 1, side, side]),
-        ]
+        let (width, height) = (contract.image.width, contract.image.height)
+        let image = Plane<Float>(Extent(width: width, height: 3 * height))
+        let depth = contract.depth.map { Plane<Float>($0) }
+        var inputs = [Tensor<Float>(bytesNoCopy: image.base, shape: [1, 3, height, width])]
+        if let depth {
+            let shape = [1, 1, depth.extent.height, depth.extent.width]
+            inputs.append(Tensor<Float>(bytesNoCopy: depth.base, shape: shape))
+        }
+        self.inputs = inputs
         self.contract = contract
         self.module = module
         self.image = image
@@ -40,7 +42,7 @@ final class ExecuTorchEngine: Engine {
 
     func feed(_ input: ModelInput) {
         image.stackChannels(of: input.image)
-        depth.fill(from: input.depth) { Float($0) }
+        if let levels = input.depth { depth?.fill(from: levels) { Float($0) } }
     }
 
     func invoke() throws {

@@ -44,7 +44,7 @@ class App:
 
     def _answer(self, request, inputs, outputs, fault):
         outputs.mkdir(parents=True)
-        result = {"protocol": 1, "id": request["id"], "error": "Out of memory."}
+        result = {"protocol": 2, "id": request["id"], "error": "Out of memory."}
         try:
             if fault != "error":
                 result |= self._measure(request, inputs, outputs, fault) | self.changes
@@ -77,11 +77,11 @@ class App:
             "thermal_before": "none",
             "thermal_after": "light",
         }
-        size = request["input_size"]
+        shape = request["image"]["height"], request["image"]["width"]
         with (outputs / "masks.f32").open("wb") as masks:
             for check in request["checks"]:
-                image = np.fromfile(inputs / check["image"], np.uint8).reshape(size, size, 3)
-                depth = np.fromfile(inputs / check["depth"], np.uint8).reshape(size, size)
+                image = np.fromfile(inputs / check["image"], np.uint8).reshape(*shape, 3)
+                depth = np.fromfile(inputs / check["depth"], np.uint8).reshape(shape)
                 mask = runner.run(image, depth)
                 masks.write((mask.T if fault == "transpose" else mask).astype("<f4").tobytes())
         return result

@@ -11,7 +11,8 @@ final class BenchmarkTests: XCTestCase {
     private let folder = try! Folder()
     private let engine = try! RedEngine()
     private let request = """
-        {"protocol": 1, "id": "run-1", "model": "m.pte", "input_size": 8, "mask_size": 4,
+        {"protocol": 2, "id": "run-1", "model": "m.pte", "depth": {"width": 8, "height": 8},
+         "image": {"width": 8, "height": 8}, "mask": {"width": 4, "height": 4},
          "precision": "int8", "accelerator": "cpu", "threads": 1, "warmup_runs": 3, "later": 1,
          "model_only": {"min_runs": 20, "min_seconds": 0},
          "whole_frame": {"min_runs": 10, "min_seconds": 0.0},
@@ -50,7 +51,7 @@ final class BenchmarkTests: XCTestCase {
         let result = try await result()
         XCTAssertNil(result["error"] as? String)
         XCTAssertEqual(
-            ["protocol", "threads", "peak_memory_bytes"].map { result[$0] as? Int }, [1, 0, 1234])
+            ["protocol", "threads", "peak_memory_bytes"].map { result[$0] as? Int }, [2, 0, 1234])
         let words = ["id", "runtime", "accelerator_used", "thermal_before", "thermal_after"]
         XCTAssertEqual(
             words.map { result[$0] as? String }, ["run-1", "Red", "cpu", "fair", "fair"])
@@ -83,13 +84,13 @@ final class BenchmarkTests: XCTestCase {
 
     func testABadRequestStillGetsAResult() async throws {
         for (old, new, cause) in [
-            (#""protocol": 1"#, #""protocol": 2"#, "not a request of protocol 1"),
-            ("warmup_runs", "other", "not a request of protocol 1"),
+            (#""protocol": 2"#, #""protocol": 1"#, "not a request of protocol 2"),
+            ("warmup_runs", "other", "not a request of protocol 2"),
             ("m.pte", "absent.pte", "absent.pte is not in the benchmark's folder"),
             ("m.pte", "../\(folder.url.lastPathComponent)/m.pte", "not in the benchmark's folder"),
             (#""width": 20"#, #""width": 21"#, "frame.bgra has 960 bytes"),
             (#""width": 20"#, #""width": -1"#, "frame.bgra is -1x12"),
-            (#""mask_size": 4"#, #""mask_size": 8"#, "does not have the sizes"),
+            (#""height": 4"#, #""height": 8"#, "does not have the sizes"),
             ("1.rgb", "d", "has 64 bytes"),
         ] {
             let result = try await result(replacing: old, with: new)

@@ -17,7 +17,7 @@ final class LoadingTests: XCTestCase {
         let checked = try await load(folder.addModel("a.mlmodelc"), gpu: 4.9)
         let engine = try XCTUnwrap(checked.engine as? RedEngine)
         XCTAssertEqual(engine.accelerator, .gpu)
-        XCTAssertEqual(engine.fed.depth.pixels.first, 189)
+        XCTAssertEqual(engine.fed.depth?.pixels.first, 189)
         XCTAssertNil(checked.notice)
     }
 
@@ -58,11 +58,34 @@ final class LoadingTests: XCTestCase {
             ("[]", "does not describe itself"),
             (#"{"input_size": 0, \#(fields)}"#, "does not describe itself"),
             (#"{"input_size": 99999, \#(fields)}"#, "does not describe itself"),
-            (#"{"format_version": 2}"#, "has format version 2"),
+            (#"{"format_version": 2, "image": {"width": 0, "height": 8}}"#, "does not describe"),
+            (#"{"format_version": 3}"#, "has format version 3"),
         ]
         for (json, cause) in cases {
             let message = await failure { _ = try Contract(json: json, file: folder["a.pte"]) }
             assertContains(message, "a.pte \(cause)")
+        }
+    }
+
+    func testEachInputHasItsOwnSizeAndDepthMayHaveNone() throws {
+        let small = Extent(width: 3, height: 2)
+        for (stated, extent) in [(#"{"width": 3, "height": 2}"#, small), ("null", nil)] {
+            let engine = try RedEngine(
+                json: """
+                    {"format_version": 2, "image": {"width": 12, "height": 4}, "depth": \(stated),
+                     "mask": {"width": 6, "height": 2}, "depth_optional": true}
+                    """)
+            // A quarter turn brings the lower half, which is white, to the left.
+            let picture = Plane<BGRA>(Extent(width: 4, height: 12)) { _, y in
+                BGRA(red: y < 6 ? 0 : 255, green: 0, blue: 0)
+            }
+            let depth = Depth(.distance(Plane<Float>(small) { x, _ in Float(x + 1) }))
+            let segmenter = Segmenter(engine: engine)
+            let report = try segmenter.still(
+                picture, orientation: Orientation(.quarter), depth: depth)
+            XCTAssertEqual(segmenter.mask.pixels.suffix(6), [255, 255, 255, 0, 0, 0])
+            XCTAssertEqual(engine.fed.depth?.extent, extent)
+            XCTAssertEqual(report.usedDepth, extent != nil)
         }
     }
 

@@ -29,7 +29,7 @@ final class PropertyTests: XCTestCase {
         let preparer = InputPreparer(size: 16)
         func channel(_ samples: Depth.Samples) -> [UInt8] {
             preparer.prepare(depth: Depth(samples))
-            return preparer.input.depth.pixels
+            return preparer.input.depth!.pixels
         }
         for _ in 0..<50 {
             // Powers of two and their inverses are exact in every type. Zero is a hole.
@@ -62,7 +62,7 @@ final class PropertyTests: XCTestCase {
             let ramp = Depth(.distance(Plane(extent) { x, y in Float((x + y) % 5) }))
             let fresh = InputPreparer(size: 16)
             XCTAssertEqual(used.prepare(depth: ramp), fresh.prepare(depth: ramp))
-            XCTAssertEqual(used.input.depth.pixels, fresh.input.depth.pixels)
+            XCTAssertEqual(used.input.depth!.pixels, fresh.input.depth!.pixels)
         }
     }
 

@@ -51,14 +51,14 @@ final class SegmenterTests: XCTestCase {
         let engine = try RedEngine()
         let segmenter = Segmenter(engine: engine)
         try segmenter.next(Plane(grey: 0), depth: ramp)
-        let channel = engine.fed.depth.pixels
+        let channel = engine.fed.depth!.pixels
         XCTAssertGreaterThan(channel[0], 128)
         for _ in 0..<Segmenter.depthLifetime {
             XCTAssertTrue(try segmenter.next(Plane(grey: 0), depth: nil).usedDepth)
-            XCTAssertEqual(engine.fed.depth.pixels, channel)
+            XCTAssertEqual(engine.fed.depth!.pixels, channel)
         }
         XCTAssertFalse(try segmenter.next(Plane(grey: 0), depth: nil).usedDepth)
-        XCTAssertEqual(engine.fed.depth.pixels.max(), 0)
+        XCTAssertEqual(engine.fed.depth!.pixels.max(), 0)
     }
 
     func testAModelThatNeedsDepthRefusesAPictureWithout() async throws {

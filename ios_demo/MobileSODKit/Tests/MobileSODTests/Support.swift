@@ -75,28 +75,34 @@ final class RedEngine: Engine, @unchecked Sendable {
     var error: Float = 0
     var invocations = 0
 
-    init(on accelerator: Accelerator = .cpu, size: Int = size, depthOptional: Bool = true) throws {
+    convenience init(
+        on accelerator: Accelerator = .cpu, size: Int = size, depthOptional: Bool = true
+    ) throws {
         let json = """
             {"input_size": \(size), "mask_size": \(size / 2), "depth_optional": \(depthOptional),
              "format_version": 1, "model": "red"}
             """
+        try self.init(json: json, on: accelerator)
+    }
+
+    init(json: String, on accelerator: Accelerator = .cpu) throws {
         contract = try Contract(json: json, file: URL(fileURLWithPath: "red.pte"))
         self.accelerator = accelerator
-        fed = ModelInput(contract.inputExtent)
+        fed = ModelInput(image: contract.image, depth: contract.depth)
     }
 
     func feed(_ input: ModelInput) {
         fed.image.copy(from: input.image)
-        fed.depth.copy(from: input.depth)
+        if let depth = input.depth { fed.depth?.copy(from: depth) }
     }
 
     func invoke() { invocations += 1 }
 
     func fetch(into mask: Plane<Float>) {
-        precondition(mask.extent == contract.maskExtent)
-        for y in 0..<contract.maskSize {
+        precondition(mask.extent == contract.mask)
+        for y in 0..<contract.mask.height {
             let (input, output) = (fed.image.row(2 * y), mask.row(y))
-            for x in 0..<contract.maskSize { output[x] = Float(input[2 * x].red) / 255 + error }
+            for x in 0..<mask.extent.width { output[x] = Float(input[2 * x].red) / 255 + error }
         }
     }
 

@@ -69,7 +69,7 @@ final class VectorTests: XCTestCase {
                 }
             let usable = preparer.prepare(depth: Depth(samples, orientation: vector.orientation))
             let expected = try vector.data("expected")
-            assertWithinOneLevel(preparer.input.depth.pixels, expected, vector["name"])
+            assertWithinOneLevel(preparer.input.depth!.pixels, expected, vector["name"])
             XCTAssertEqual(usable, expected.contains { $0 > 0 }, vector["name"])
         }
     }
@@ -82,7 +82,7 @@ final class VectorTests: XCTestCase {
                 depth: Depth(.distance(try vector.plane("depth", vector.extent("depth_")))))
             assertWithinOneLevel(preparer.input.image.rgb, try vector.data("image_input"), "image")
             assertWithinOneLevel(
-                preparer.input.depth.pixels, try vector.data("depth_input"), "depth")
+                preparer.input.depth!.pixels, try vector.data("depth_input"), "depth")
 
             let sideways = Plane<BGRA>(Orientation(.quarter).turn(vector.extent()))
             Orientation(.threeQuarters).turn(

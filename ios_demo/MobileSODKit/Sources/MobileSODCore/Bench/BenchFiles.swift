@@ -1,7 +1,7 @@
 // The two JSON files of docs/bench-protocol.md.
 
 struct BenchRequest: Decodable {
-    static let knownProtocol = 1
+    static let knownProtocol = 2
 
     struct Loop: Decodable {
         let minRuns: Int
@@ -18,7 +18,7 @@ struct BenchRequest: Decodable {
     }
 
     let model: String
-    let inputSize, maskSize: Int
+    let image, mask: Extent
     let accelerator: Accelerator
     let warmupRuns: Int
     let modelOnly, wholeFrame: Loop

@@ -91,12 +91,11 @@ public struct Benchmark {
             file(request.model), on: request.accelerator)
         result.loadMs = loadMs
         let contract = engine.contract
-        guard (contract.inputSize, contract.maskSize) == (request.inputSize, request.maskSize)
-        else {
+        guard (contract.image, contract.mask) == (request.image, request.mask) else {
             throw SODError("\(request.model) does not have the sizes that the request gives.")
         }
-        let preparer = InputPreparer(size: contract.inputSize)
-        let mask = Plane<Float>(contract.maskExtent)
+        let preparer = InputPreparer(image: contract.image, depth: contract.depth)
+        let mask = Plane<Float>(contract.mask)
         func wholeFrame() throws -> Double {
             preparer.prepare(picture: picture)
             preparer.prepare(depth: depth)
@@ -111,7 +110,7 @@ public struct Benchmark {
         var masks = Data()
         for check in request.checks {
             let input = try ModelInput(
-                rgb: read(check.image), depth: read(check.depth), extent: contract.inputExtent,
+                rgb: read(check.image), depth: read(check.depth), for: contract,
                 name: "\(check.image) or its depth")
             try engine.run(input, into: mask)
             masks += mask.data

@@ -1,40 +1,47 @@
 import Foundation
 
-/// The model's two inputs, upright and squashed to its size. A depth of all zeros means none.
+/// The model's inputs, upright and squashed to its sizes.
 public struct ModelInput {
     public let image: Plane<BGRA>
-    public let depth: Plane<UInt8>
+    /// All zeros means no depth. Nil for a model that reads none.
+    public let depth: Plane<UInt8>?
 
-    public init(_ extent: Extent) {
-        image = Plane(extent)
-        depth = Plane(extent)
+    public init(image: Extent, depth: Extent?) {
+        self.image = Plane(image)
+        self.depth = depth.map { Plane($0) }
     }
 
     /// From inputs that were prepared elsewhere: interleaved RGB, and one byte a pixel of depth.
-    init(rgb: Data, depth: Data, extent: Extent, name: String) throws {
-        self.depth = try Plane(depth, extent: extent, name: name)
-        image = Plane(extent)
-        image.convert(from: try Plane<RGB>(rgb, extent: extent, name: name))
+    init(rgb: Data, depth: Data, for contract: Contract, name: String) throws {
+        self.depth = try contract.depth.map { try Plane(depth, extent: $0, name: name) }
+        image = Plane(contract.image)
+        image.convert(from: try Plane<RGB>(rgb, extent: contract.image, name: name))
     }
 }
 
 /// Fills one `ModelInput` from frame after frame. It allocates only when their size changes.
 public final class InputPreparer {
     public let input: ModelInput
-    private let unturned: Plane<BGRA>
+    private var unturned: Plane<BGRA>
     private var resizer: Resizer?
     private var channel: DepthChannel?
 
-    public init(size: Int) {
-        input = ModelInput(Extent(square: size))
-        unturned = Plane(Extent(square: size))
+    public init(image: Extent, depth: Extent?) {
+        input = ModelInput(image: image, depth: depth)
+        unturned = Plane(image)
+    }
+
+    public convenience init(size: Int) {
+        self.init(image: Extent(square: size), depth: Extent(square: size))
     }
 
     public func prepare(picture: Plane<BGRA>, orientation: Orientation = .upright) {
-        if resizer?.from != picture.extent {
-            resizer = Resizer(from: picture.extent, to: unturned.extent)
+        // It is turned after shrinking, when there is less to turn.
+        let shrunk = orientation.turn(input.image.extent)
+        if resizer?.from != picture.extent || unturned.extent != shrunk {
+            resizer = Resizer(from: picture.extent, to: shrunk)
+            unturned = Plane(shrunk)
         }
-        // The input is square, so it can be turned after shrinking, when there is less to turn.
         resizer?.resize(picture, into: orientation == .upright ? input.image : unturned)
         if orientation != .upright { orientation.turn(unturned, into: input.image) }
     }
@@ -42,13 +49,13 @@ public final class InputPreparer {
     /// Returns whether there is any depth to use.
     @discardableResult
     public func prepare(depth: Depth?) -> Bool {
-        guard let depth else {
-            input.depth.clear()
+        guard let depth, let target = input.depth else {
+            input.depth?.clear()
             return false
         }
         if channel?.accepts(depth) != true {
-            channel = DepthChannel(for: depth, to: input.depth.extent)
+            channel = DepthChannel(for: depth, to: target.extent)
         }
-        return channel?.write(depth, into: input.depth) == true
+        return channel?.write(depth, into: target) == true
     }
 }

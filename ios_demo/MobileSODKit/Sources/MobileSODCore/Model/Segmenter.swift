@@ -30,10 +30,10 @@ public final class Segmenter {
 
     public init(engine: any Engine) {
         self.engine = engine
-        preparer = InputPreparer(size: engine.contract.inputSize)
-        probabilities = Plane(engine.contract.maskExtent)
-        smoother = MaskSmoother(engine.contract.maskExtent)
-        mask = Plane(engine.contract.maskExtent)
+        preparer = InputPreparer(image: engine.contract.image, depth: engine.contract.depth)
+        probabilities = Plane(engine.contract.mask)
+        smoother = MaskSmoother(engine.contract.mask)
+        mask = Plane(engine.contract.mask)
     }
 
     /// Forgets the frames so far, as at a cut in a film.

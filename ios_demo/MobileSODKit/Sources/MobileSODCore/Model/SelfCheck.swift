@@ -31,13 +31,15 @@ public struct CheckedEngine {
         guard let data = try? Data(contentsOf: file) else {
             return CheckedEngine(engine: engine, notice: "Not self-checked: \(name) is missing.")
         }
-        let (extent, maskExtent) = (engine.contract.inputExtent, engine.contract.maskExtent)
-        guard data.count == 4 * extent.area + maskExtent.area else {
+        let (contract, maskExtent) = (engine.contract, engine.contract.mask)
+        let depthStart = 3 * contract.image.area
+        let maskStart = depthStart + (contract.depth?.area ?? 0)
+        guard data.count == maskStart + maskExtent.area else {
             throw SODError("\(name) belongs to another model. Run scripts/demo_assets.py again.")
         }
         let input = try ModelInput(
-            rgb: data.prefix(3 * extent.area), depth: data[3 * extent.area..<4 * extent.area],
-            extent: extent, name: name)
+            rgb: data.prefix(depthStart), depth: data[depthStart..<maskStart], for: contract,
+            name: name)
         let mask = Plane<Float>(maskExtent)
         try engine.run(input, into: mask)
 

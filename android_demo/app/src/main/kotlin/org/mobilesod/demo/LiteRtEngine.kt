@@ -13,6 +13,7 @@ import org.mobilesod.core.Contract
 import org.mobilesod.core.Engine
 import org.mobilesod.core.MobileSodException
 import org.mobilesod.core.ModelInput
+import org.mobilesod.core.TensorType
 
 fun openLiteRt(context: Context, file: File, asked: Accelerator, threads: Int): Engine {
     val contract = Contract.fromTflite(file)
@@ -40,7 +41,8 @@ fun openLiteRt(context: Context, file: File, asked: Accelerator, threads: Int): 
                 // NPUs often leave an operator or two to the CPU, and are still worth having.
                 Accelerator.NPU -> compile(whole = false)
                 Accelerator.GPU -> {
-                    val advice = if (contract.isInt8) " Try a float model." else ""
+                    val isFloat = contract.tensorType == TensorType.FLOAT32
+                    val advice = if (isFloat) "" else " Try a float model."
                     throw MobileSodException("LiteRT cannot put the whole model on it.$advice", it)
                 }
                 Accelerator.CPU -> throw it
@@ -73,33 +75,36 @@ private class LiteRtEngine(
     private val environment: Environment,
     private val model: CompiledModel,
 ) : Engine {
+    private val isFloat = contract.tensorType == TensorType.FLOAT32
+    // A level minus 128 is the level with its top bit flipped.
+    private val flip = if (contract.tensorType == TensorType.INT8) 0x80 else 0
+
+    private val image = Input("image", 3 * contract.image.area)
+    private val depth = contract.depth?.let { Input("depth", it.area) }
     // By name: the signature lists depth before image.
-    private val inputs = listOf("image", "depth").associateWith { model.createInputBuffer(it) }
+    private val inputs = listOfNotNull(image, depth).associate { it.name to it.buffer }
     private val output = model.createOutputBuffer("mask")
     private val outputs = mapOf("mask" to output)
 
-    private val floatArea = if (contract.isInt8) 0 else contract.inputSize * contract.inputSize
-    private val imageFloats = FloatArray(3 * floatArea)
-    private val depthFloats = FloatArray(floatArea)
     private var maskBytes = ByteArray(0)
     private var maskFloats = FloatArray(0)
 
     override fun feed(input: ModelInput) {
-        write(input.image, imageFloats, inputs.getValue("image"))
-        write(input.depth.levels, depthFloats, inputs.getValue("depth"))
+        image.write(input.image)
+        depth?.write(input.depth.levels)
     }
 
     override fun invoke() {
         model.run(inputs, outputs)
         // Reading is what waits for a GPU. The API can only return a new array.
-        if (contract.isInt8) maskBytes = output.readInt8() else maskFloats = output.readFloat()
+        if (isFloat) maskFloats = output.readFloat() else maskBytes = output.readInt8()
     }
 
     override fun fetch(mask: FloatArray) {
         for (index in mask.indices) {
             mask[index] =
-                if (contract.isInt8) maskBytes[index].toUByte().toInt() / 255f
-                else maskFloats[index]
+                if (isFloat) maskFloats[index]
+                else ((maskBytes[index].toInt() xor flip) and 0xFF) / 255f
         }
     }
 
@@ -109,10 +114,16 @@ private class LiteRtEngine(
         environment.close()
     }
 
-    private fun write(levels: ByteArray, floats: FloatArray, buffer: TensorBuffer) {
-        // The API has no uint8, but it copies bytes as they are.
-        if (contract.isInt8) return buffer.writeInt8(levels)
-        for (index in floats.indices) floats[index] = levels[index].toUByte().toInt().toFloat()
-        buffer.writeFloat(floats)
+    private inner class Input(val name: String, count: Int) {
+        val buffer: TensorBuffer = model.createInputBuffer(name)
+        private val floats = FloatArray(if (isFloat) count else 0)
+        private val bytes = ByteArray(if (isFloat) 0 else count)
+
+        fun write(levels: ByteArray) {
+            for (index in floats.indices) floats[index] = levels[index].toUByte().toInt().toFloat()
+            for (index in bytes.indices) bytes[index] = (levels[index].toInt() xor flip).toByte()
+            // The API has no uint8, but it copies bytes as they are.
+            if (isFloat) buffer.writeFloat(floats) else buffer.writeInt8(bytes)
+        }
     }
 }

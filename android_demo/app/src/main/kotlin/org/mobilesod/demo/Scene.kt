@@ -11,7 +11,7 @@ import org.mobilesod.core.Segmenter
 /** What the screen shows. A live scene's [picture] changes in place, and [update] follows it. */
 class Scene(val picture: Picture, private val segmenter: Segmenter) {
     val engine: Engine = segmenter.engine
-    val mask = Grey(engine.contract.maskSize, engine.contract.maskSize)
+    val mask = Grey(engine.contract.mask.width, engine.contract.mask.height)
 
     /** The picture, so small that the GPU's enlargement of it is the blurred background. */
     val backdrop = Picture(backdropSide(picture.width), backdropSide(picture.height))
@@ -26,7 +26,7 @@ class Scene(val picture: Picture, private val segmenter: Segmenter) {
     var frameMs = 0.0
         private set
 
-    private val smoother = MaskSmoother(engine.contract.inputSize, engine.contract.maskSize)
+    private val smoother = MaskSmoother(engine.contract.image, engine.contract.mask)
     private val shrinker = Resizer(picture.width, picture.height, backdrop.width, backdrop.height)
     private val modelTimes = RecentTimes()
     private val frameTimes = RecentTimes()

@@ -10,11 +10,14 @@ import kotlin.math.sqrt
 import org.junit.Assert.assertEquals
 import org.junit.Assert.assertTrue
 import org.junit.Test
+import org.mobilesod.core.Contract
 import org.mobilesod.core.DepthChannel
+import org.mobilesod.core.Extent
 import org.mobilesod.core.Grey
 import org.mobilesod.core.ModelInput
 import org.mobilesod.core.Picture
 import org.mobilesod.core.Resizer
+import org.mobilesod.core.TensorType
 import org.mobilesod.core.overlay
 import org.robolectric.Shadows.shadowOf
 import org.robolectric.util.ReflectionHelpers
@@ -67,11 +70,12 @@ class PhotoTest : AppTest() {
             val read = readPhoto(app, Uri.fromFile(photo(name)))
             val expectedDepth = photo("$name.depth").readBytes()
             val size = sqrt(expectedDepth.size.toDouble()).toInt()
-            val input = ModelInput(size)
+            val square = Extent(size, size)
+            val input = ModelInput(Contract(square, square, square, TensorType.INT8, true))
             Resizer(read.picture.width, read.picture.height, size, size)
                 .resize(read.picture, input.image)
             read.depth?.let {
-                DepthChannel(it.turn.width, it.turn.height, size).convert(it, input.depth)
+                DepthChannel(it.turn.width, it.turn.height, square).convert(it, input.depth)
             }
             val image = meanDifference(photo("$name.image").readBytes(), input.image)
             val depth = meanDifference(expectedDepth, input.depth.levels)

@@ -2,10 +2,10 @@ package org.mobilesod.demo
 
 import android.content.Context
 import java.io.File
-import java.nio.FloatBuffer
 import org.mobilesod.core.Accelerator
 import org.mobilesod.core.Contract
 import org.mobilesod.core.Engine
+import org.mobilesod.core.Extent
 import org.mobilesod.core.MobileSodException
 import org.mobilesod.core.ModelInput
 import org.pytorch.executorch.EValue
@@ -36,22 +36,18 @@ private class ExecuTorchEngine(
     override val accelerator: Accelerator?,
     private val module: Module,
 ) : Engine {
-    private val area = contract.inputSize * contract.inputSize
-    private val plane = FloatArray(area)
-    // The tensors share these buffers, so feeding is all the copying that there is.
-    private val image = Tensor.allocateFloatBuffer(3 * area)
-    private val depth = Tensor.allocateFloatBuffer(area)
-    private val imageValue = valueOf(image, 3)
-    private val depthValue = valueOf(depth, 1)
+    private val image = Planes(3, contract.image)
+    private val depth = contract.depth?.let { Planes(1, it) }
+    private val inputs = listOfNotNull(image, depth).map { it.value }.toTypedArray()
     private lateinit var output: Tensor
 
     override fun feed(input: ModelInput) {
-        writePlanes(input.image, 3, image)
-        writePlanes(input.depth.levels, 1, depth)
+        image.write(input.image)
+        depth?.write(input.depth.levels)
     }
 
     override fun invoke() {
-        output = module.forward(imageValue, depthValue)[0].toTensor()
+        output = module.forward(*inputs)[0].toTensor()
     }
 
     override fun fetch(mask: FloatArray) {
@@ -59,20 +55,24 @@ private class ExecuTorchEngine(
     }
 
     override fun close() = module.destroy()
+}
 
-    private fun valueOf(buffer: FloatBuffer, channels: Long): EValue {
-        val size = contract.inputSize.toLong()
-        return EValue.from(Tensor.fromBlob(buffer, longArrayOf(1, channels, size, size)))
-    }
+/** One input, as contiguous NCHW. */
+private class Planes(private val channels: Int, extent: Extent) {
+    private val plane = FloatArray(extent.area)
+    // The tensor shares this buffer, so feeding is all the copying that there is.
+    private val buffer = Tensor.allocateFloatBuffer(channels * extent.area)
+    private val shape = listOf(1, channels, extent.height, extent.width).map(Int::toLong)
+    val value: EValue = EValue.from(Tensor.fromBlob(buffer, shape.toLongArray()))
 
-    /** From interleaved bytes to contiguous NCHW. */
-    private fun writePlanes(levels: ByteArray, channels: Int, target: FloatBuffer) {
-        target.rewind()
+    /** From interleaved bytes. */
+    fun write(levels: ByteArray) {
+        buffer.rewind()
         for (channel in 0 until channels) {
             for (index in plane.indices) {
                 plane[index] = levels[index * channels + channel].toUByte().toInt().toFloat()
             }
-            target.put(plane)
+            buffer.put(plane)
         }
     }
 }

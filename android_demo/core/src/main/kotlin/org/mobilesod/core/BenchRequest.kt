@@ -74,6 +74,6 @@ internal class BenchRequest(private val file: File) {
     }
 
     companion object {
-        const val PROTOCOL = 1
+        const val PROTOCOL = 2
     }
 }

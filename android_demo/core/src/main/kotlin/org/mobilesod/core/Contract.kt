@@ -9,31 +9,48 @@ import org.json.JSONObject
 /** A problem that the user can fix. The message names the cause and the way out. */
 class MobileSodException(message: String, cause: Throwable? = null) : Exception(message, cause)
 
+data class Extent(val width: Int, val height: Int) {
+    val area = width * height
+}
+
+/** What a model's inputs and mask are made of. */
+enum class TensorType {
+    /** Each level minus 128. */
+    INT8,
+    UINT8,
+    FLOAT32,
+}
+
 /** What a model file says about itself. */
 data class Contract(
-    val inputSize: Int,
-    val maskSize: Int,
-    /** If so, a .tflite file takes and gives unsigned bytes. All other tensors are floats. */
-    val isInt8: Boolean,
+    val image: Extent,
+    /** Null for a model that has no such input. */
+    val depth: Extent?,
+    val mask: Extent,
+    val tensorType: TensorType,
     /** The model was also trained on photos without depth. */
     val depthOptional: Boolean,
 ) {
     companion object {
         const val KEY = "mobile_sod"
-        private const val FORMAT_VERSION = 1
+        private const val FORMAT_VERSION = 2
+        private val SIDES = 1..4096
 
         fun fromJson(text: String?, source: File): Contract =
             try {
                 val fields = JSONObject(text.orEmpty())
-                if (fields.getInt("format_version") > FORMAT_VERSION) {
+                val version = fields.getInt("format_version")
+                if (version > FORMAT_VERSION) {
                     throw MobileSodException(
                         "${source.name} is too new for this app. Update the app."
                     )
                 }
+                if (version == 1) fields.upgrade()
                 Contract(
-                    fields.getInt("input_size"),
-                    fields.getInt("mask_size"),
-                    fields.getString("precision") == "int8",
+                    fields.extent("image"),
+                    if (fields.get("depth") == JSONObject.NULL) null else fields.extent("depth"),
+                    fields.extent("mask"),
+                    fields.tensorType(),
                     fields.getBoolean("depth_optional"),
                 )
             } catch (error: JSONException) {
@@ -43,6 +60,28 @@ data class Contract(
                     error,
                 )
             }
+
+        /** Version 1 had squares, always took depth, and gave an int8 .tflite unsigned ends. */
+        private fun JSONObject.upgrade() {
+            fun square(key: String) =
+                JSONObject().put("width", getInt(key)).put("height", getInt(key))
+            val unsigned = getString("layout") == "NHWC" && getString("precision") == "int8"
+            put("image", square("input_size"))
+            put("depth", square("input_size"))
+            put("mask", square("mask_size"))
+            put("tensor_type", if (unsigned) "uint8" else "float32")
+        }
+
+        private fun JSONObject.extent(key: String): Extent {
+            val sides = getJSONObject(key)
+            return Extent(sides.getInt("width"), sides.getInt("height")).takeIf {
+                it.width in SIDES && it.height in SIDES
+            } ?: throw JSONException("$key cannot be $sides")
+        }
+
+        private fun JSONObject.tensorType() =
+            TensorType.entries.find { it.name.lowercase() == getString("tensor_type") }
+                ?: throw JSONException("tensor_type is unknown")
 
         /** LiteRT's Kotlin API does not give a model's metadata, so this reads the file itself. */
         fun fromTflite(file: File): Contract {

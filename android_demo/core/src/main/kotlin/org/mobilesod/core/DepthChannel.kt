@@ -1,13 +1,13 @@
 package org.mobilesod.core
 
 /** From upright depth of one size to the model's depth input, by the steps in docs/inputs.md. */
-class DepthChannel(val width: Int, val height: Int, size: Int) {
+class DepthChannel(val width: Int, val height: Int, target: Extent) {
     private val step = maxOf(1, minOf(width, height) / GRID_SIDE)
     private val grid = HoleFiller((width + step - 1) / step, (height + step - 1) / step)
     private val known = FloatArray(grid.values.size)
     private val gridColumns = IntArray(width) { it / step }
     private val stretched = Grey(width, height)
-    private val resizer = Resizer(width, height, size, size)
+    private val resizer = Resizer(width, height, target.width, target.height)
     private var low = 0f
     private var gain = 0f
 

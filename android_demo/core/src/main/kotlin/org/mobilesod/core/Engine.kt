@@ -6,13 +6,13 @@ enum class Accelerator {
     NPU,
 }
 
-/** Raw pixels, 0 to 255, upright and squashed to a square. The model normalises them itself. */
-class ModelInput(size: Int) {
+/** Raw pixels, 0 to 255, upright and squashed to the model's sizes. It normalises them itself. */
+class ModelInput(contract: Contract) {
     /** Interleaved RGB. */
-    val image = ByteArray(size * size * 3)
+    val image = ByteArray(contract.image.area * 3)
 
-    /** Nearness. All zeros means no depth. */
-    val depth = Grey(size, size)
+    /** Nearness. All zeros means no depth. It has no pixels if the model reads none. */
+    val depth = Grey(contract.depth?.width ?: 0, contract.depth?.height ?: 0)
 }
 
 /** A model, loaded in one runtime. Create, use and close it on one thread, as a GPU requires. */

@@ -6,13 +6,13 @@ import kotlin.math.abs
  * Averages masks over time where the picture holds still, so that they do not flicker, and follows
  * the newest where it moves, so that they leave no trail.
  */
-class MaskSmoother(inputSize: Int, maskSize: Int) {
+class MaskSmoother(image: Extent, mask: Extent) {
     /** For each pixel of the mask, the green byte of the input's pixel under it. */
     private val probes =
-        IntArray(maskSize * maskSize) {
-            3 *
-                (it / maskSize * inputSize / maskSize * inputSize +
-                    it % maskSize * inputSize / maskSize) + 1
+        IntArray(mask.area) {
+            val x = it % mask.width * image.width / mask.width
+            val y = it / mask.width * image.height / mask.height
+            3 * (y * image.width + x) + 1
         }
     private val lastGreen = IntArray(probes.size)
     private val average = FloatArray(probes.size)

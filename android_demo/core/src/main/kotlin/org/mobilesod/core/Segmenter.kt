@@ -2,14 +2,14 @@ package org.mobilesod.core
 
 /** From a picture and its depth to a mask. It allocates only when their sizes change. */
 class Segmenter(val engine: Engine) {
-    private val size = engine.contract.inputSize
+    private val contract = engine.contract
     private var resizer: Resizer? = null
     private var channel: DepthChannel? = null
 
-    val input = ModelInput(size)
+    val input = ModelInput(contract)
 
     /** Probabilities, row by row, which each run overwrites. They cover the whole picture. */
-    val mask = FloatArray(engine.contract.maskSize * engine.contract.maskSize)
+    val mask = FloatArray(contract.mask.area)
 
     var hasDepth = false
         private set
@@ -20,7 +20,7 @@ class Segmenter(val engine: Engine) {
 
     /** Depth holds until it is set again, since a sensor may be slower than the camera. */
     fun setDepth(map: DepthMap?) {
-        if (map == null) {
+        if (map == null || contract.depth == null) {
             input.depth.levels.fill(0)
             hasDepth = false
             return
@@ -28,20 +28,20 @@ class Segmenter(val engine: Engine) {
         val turn = map.turn
         val fitting =
             channel?.takeIf { it.width == turn.width && it.height == turn.height }
-                ?: DepthChannel(turn.width, turn.height, size)
+                ?: DepthChannel(turn.width, turn.height, contract.depth)
         channel = fitting
         hasDepth = fitting.convert(map, input.depth)
     }
 
     fun segment(picture: Picture): FloatArray {
-        if (!hasDepth && !engine.contract.depthOptional) {
+        if (!hasDepth && !contract.depthOptional) {
             throw MobileSodException(
                 "This model needs depth, and there is none. Use a shipped model."
             )
         }
         val fitting =
             resizer?.takeIf { it.fromWidth == picture.width && it.fromHeight == picture.height }
-                ?: Resizer(picture.width, picture.height, size, size)
+                ?: Resizer(picture.width, picture.height, contract.image.width, contract.image.height)
         resizer = fitting
         fitting.resize(picture, input.image)
         engine.feed(input)
@@ -53,13 +53,13 @@ class Segmenter(val engine: Engine) {
 
 /** Runs the model on its exact inputs, with no preparation. */
 fun Engine.maskOf(image: ByteArray, depth: ByteArray): FloatArray {
-    val input = ModelInput(contract.inputSize)
+    val input = ModelInput(contract)
     require(image.size == input.image.size && depth.size == input.depth.levels.size) {
-        "The inputs are not of the model's size, ${contract.inputSize}."
+        "The inputs are not of the model's sizes, ${contract.image} and ${contract.depth}."
     }
     image.copyInto(input.image)
     depth.copyInto(input.depth.levels)
     feed(input)
     invoke()
-    return FloatArray(contract.maskSize * contract.maskSize).also(::fetch)
+    return FloatArray(contract.mask.area).also(::fetch)
 }

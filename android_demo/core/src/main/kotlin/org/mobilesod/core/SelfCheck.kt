@@ -8,13 +8,15 @@ class SelfCheck(private val bytes: ByteArray) {
      * Throws unless the engine gives that mask. Drivers can return a wrong one without an error.
      */
     fun verify(engine: Engine) {
-        val area = engine.contract.inputSize * engine.contract.inputSize
-        if (bytes.size != 4 * area + engine.contract.maskSize * engine.contract.maskSize) {
+        val contract = engine.contract
+        val depthStart = 3 * contract.image.area
+        val maskStart = depthStart + (contract.depth?.area ?: 0)
+        if (bytes.size != maskStart + contract.mask.area) {
             throw MobileSodException("The self-check is another model's. Run demo_assets.py again.")
         }
-        val mask = engine.maskOf(bytes.copyOf(3 * area), bytes.copyOfRange(3 * area, 4 * area))
+        val mask = engine.maskOf(bytes.copyOf(depthStart), bytes.copyOfRange(depthStart, maskStart))
         val error =
-            mask.indices.sumOf { abs(mask[it] * 255.0 - bytes.level(4 * area + it)) } / mask.size
+            mask.indices.sumOf { abs(mask[it] * 255.0 - bytes.level(maskStart + it)) } / mask.size
         if (error.isNaN() || error > TOLERANCE) {
             throw MobileSodException(
                 "The self-check failed: the mask is off by ${"%.0f".format(error)} grey levels."

@@ -59,13 +59,42 @@ class LoadingTest {
             }
         }
         assertRefused("too new") {
-            Contract.fromJson("""{"format_version": 2}""", File("next.pte"))
+            Contract.fromJson("""{"format_version": 3}""", File("next.pte"))
+        }
+    }
+
+    @Test
+    fun version1IsBroughtUpToDate() {
+        for ((layout, precision, type) in
+            listOf(
+                Triple("NHWC", "int8", TensorType.UINT8),
+                Triple("NHWC", "float", TensorType.FLOAT32),
+                Triple("NCHW", "int8", TensorType.FLOAT32),
+            )) {
+            val text =
+                """{"format_version": 1, "input_size": 8, "mask_size": 4, "layout": "$layout",
+                    "precision": "$precision", "depth_optional": true}"""
+            assertEquals(squares(8, 4).copy(tensorType = type), Contract.fromJson(text, File("a")))
+        }
+    }
+
+    @Test
+    fun eachInputIsPreparedAtItsOwnSize() {
+        val map = DepthMap(Turn(4, 3)).readMillimetres(direct(ByteArray(24) { it.toByte() }), 8)
+        for (depth in listOf(Extent(6, 2), null)) {
+            val contract = squares(8, 4).copy(image = Extent(12, 4), depth = depth)
+            val segmenter = Segmenter(FlatEngine(contract = contract))
+            segmenter.setDepth(map)
+            segmenter.segment(Picture(5, 5).apply { pixels.fill(-1) })
+            assertEquals(List<Byte>(3 * 12 * 4) { -1 }, segmenter.input.image.toList())
+            assertEquals(depth?.area ?: 0, segmenter.input.depth.levels.size)
+            assertEquals(depth != null, segmenter.hasDepth)
         }
     }
 
     @Test
     fun aModelThatNeedsDepthRefusesAPictureWithoutIt() {
-        val engine = FlatEngine(contract = Contract(8, 8, isInt8 = false, depthOptional = false))
+        val engine = FlatEngine(contract = squares(8, 8).copy(depthOptional = false))
         assertRefused("needs depth") { Segmenter(engine).segment(Picture(4, 4)) }
     }
 }

@@ -18,8 +18,8 @@ class Preparation {
     private val contract = Contract.fromTflite(Vector.all("model").single().file("model"))
     private val fromRgb = Segmenter(FlatEngine(contract = contract))
     private val fromCamera = Segmenter(FlatEngine(contract = contract))
-    private val smoother = MaskSmoother(contract.inputSize, contract.maskSize)
-    private val smoothed = Grey(contract.maskSize, contract.maskSize)
+    private val smoother = MaskSmoother(contract.image, contract.mask)
+    private val smoothed = Grey(contract.mask.width, contract.mask.height)
     private val times = RecentTimes()
 
     val pythonMs = frame.fields.getDouble("prepare_ms")

@@ -62,8 +62,8 @@ class PropertyTest {
 
     @Test
     fun smoothingCalmsFlickerAndFollowsMotion() {
-        val smoother = MaskSmoother(8, 4)
-        val input = ModelInput(8)
+        val smoother = MaskSmoother(Extent(16, 8), Extent(4, 4))
+        val input = ModelInput(squares(8, 4).copy(image = Extent(16, 8)))
         val result = Grey(4, 4)
         fun step(probability: Float): Int {
             smoother.smooth(input, FloatArray(16) { probability }, result)

@@ -68,8 +68,8 @@ class VectorTest {
                 )
             readers.getValue(fields.getString("format"))(buffer("input"), int("row_stride"))
             val channel = Grey(int("size"), int("size")).apply { levels.fill(99) }
-            val found =
-                DepthChannel(map.turn.width, map.turn.height, channel.width).convert(map, channel)
+            val target = Extent(channel.width, channel.height)
+            val found = DepthChannel(map.turn.width, map.turn.height, target).convert(map, channel)
             assertWithinOneLevel("expected", channel.levels)
             assertEquals(name, bytes("expected").any { it.toInt() != 0 }, found)
         }
@@ -100,10 +100,7 @@ class VectorTest {
     fun preparesARealFrameForTheRealModel() =
         each("model") {
             val contract = Contract.fromTflite(file("model"))
-            assertEquals(
-                Contract(int("size"), int("mask_size"), isInt8 = true, depthOptional = true),
-                contract,
-            )
+            assertEquals(squares(int("size"), int("mask_size")), contract)
             val segmenter = Segmenter(FlatEngine(contract = contract))
             val depth = DepthMap(Turn(int("depth_width"), int("depth_height")))
             segmenter.setDepth(depth.readMetres(buffer("depth"), 4 * int("depth_width")))

@@ -64,11 +64,20 @@ fun Picture.bytes(shifts: List<Int> = listOf(16, 8, 0)) =
         (pixels[it / shifts.size] shr shifts[it % shifts.size]).toByte()
     }
 
+fun squares(side: Int, maskSide: Int) =
+    Contract(
+        Extent(side, side),
+        Extent(side, side),
+        Extent(maskSide, maskSide),
+        TensorType.INT8,
+        depthOptional = true,
+    )
+
 /** Gives one probability everywhere, at no cost. */
 class FlatEngine(
     private val probability: Float = 0.5f,
     override val accelerator: Accelerator = Accelerator.CPU,
-    override val contract: Contract = Contract(256, 128, isInt8 = true, depthOptional = true),
+    override val contract: Contract = squares(256, 128),
 ) : Engine {
     override val runtime = "none"
     var closed = false
