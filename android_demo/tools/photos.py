@@ -40,7 +40,7 @@ def with_dynamic_depth(photo: Image.Image, exif: Image.Exif, far: bytes) -> byte
         f'<item i:Length="0"/><item i:Length="{len(far)}" i:DataURI="far"/>'
         '<item i:Length="5" i:DataURI="confidence"/>',
         d=embedded.DYNAMIC_DEPTH,
-        i=embedded.CONTAINER_ITEM,
+        i=embedded.CONTAINER_ITEMS[0],
     )
     return encoded(photo, "JPEG", quality=95, exif=exif, xmp=main) + far + b"12345"
 
