@@ -16,6 +16,7 @@ from PIL import Image, ImageOps
 
 import mobile_sod
 from mobile_sod import MobileSodError
+from mobile_sod.contract import Extent
 from mobile_sod.data.datasets import Sample, find_samples
 from mobile_sod.data.masks import read_label
 from mobile_sod.inference.predictor import Predictor
@@ -32,7 +33,11 @@ class Bright:
     def __init__(self, name="bright"):
         self.path, self.seen = Path(f"{name}.tflite"), []
         self.contract = SimpleNamespace(
-            input_size=48, mask_size=48, depth_optional=True, checkpoint=name
+            image=Extent(48, 48),
+            depth=None,
+            mask=Extent(48, 48),
+            depth_optional=True,
+            checkpoint=name,
         )
 
     def run(self, image, depth):

@@ -23,14 +23,14 @@ def draw(runner: Runner, frame: Frame) -> tuple[NDArray[np.uint8], float]:
     A file has one input size, so the scales are framings: all, the middle, and the subjects. None
     is from farther away, because models take a made-up border for part of the scene.
     """
-    side = runner.contract.mask_size
-    whole, trim = (0, 0, side, side), round(TRIM * side)
+    width, height = cells = runner.contract.mask.size
+    whole, (x, y) = (0, 0, width, height), (round(TRIM * side) for side in cells)
     seen = {whole: _mirrored(runner, frame)}
-    windows = whole, (trim, trim, side - trim, side - trim), _around(seen[whole].mean(0) > 0.5)
-    views = np.full((len(windows), 2, side, side), np.nan, np.float32)
+    windows = whole, (x, y, width - x, height - y), _around(seen[whole].mean(0) > 0.5)
+    views = np.full((len(windows), 2, height, width), np.nan, np.float32)
     for pair, window in zip(views, windows, strict=True):
         if window not in seen:
-            seen[window] = _mirrored(runner, _framed(frame, window, side))
+            seen[window] = _mirrored(runner, _framed(frame, window, cells))
         left, top, right, bottom = window
         for view, mask in zip(pair, seen[window], strict=True):
             view[top:bottom, left:right] = resized(mask, (right - left, bottom - top))
@@ -46,24 +46,26 @@ def _mirrored(runner: Runner, frame: Frame) -> Mask:
 
 
 def _around(subjects: NDArray[np.bool_]) -> Box:
-    side = len(subjects)
-    left, top, right, bottom = box_of(subjects) or (0, 0, side, side)
+    height, width = subjects.shape
+    left, top, right, bottom = box_of(subjects) or (0, 0, width, height)
     margin = round(MARGIN * (right - left + bottom - top) / 2)
     left, top = max(0, left - margin), max(0, top - margin)
-    return left, top, min(side, right + margin), min(side, bottom + margin)
+    return left, top, min(width, right + margin), min(height, bottom + margin)
 
 
-def _framed(frame: Frame, window: Box, side: int) -> Frame:
-    """`window` is in cells of a mask of this side."""
+def _framed(frame: Frame, window: Box, cells: tuple[int, int]) -> Frame:
+    """`window` is in cells of a mask of this size."""
 
-    def part(picture: Image.Image) -> NDArray[np.uint8]:
+    def part(picture: Image.Image, like: NDArray[np.uint8]) -> NDArray[np.uint8]:
         left, top, right, bottom = (
-            edge * pixels / side for edge, pixels in zip(window, picture.size * 2, strict=True)
+            edge * pixels / side
+            for edge, pixels, side in zip(window, picture.size * 2, cells * 2, strict=True)
         )
-        size, box = frame.image.shape[1::-1], (left, top, right, bottom)
+        size, box = like.shape[1::-1], (left, top, right, bottom)
         return np.asarray(picture.resize(size, Image.Resampling.BILINEAR, box, reducing_gap=2))
 
-    return replace(frame, image=part(frame.photo.pixels), depth=part(Image.fromarray(frame.depth)))
+    image = part(frame.photo.pixels, frame.image)
+    return replace(frame, image=image, depth=part(Image.fromarray(frame.depth), frame.depth))
 
 
 def _doubt(views: Mask, mean: Mask) -> float:

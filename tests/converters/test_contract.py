@@ -34,8 +34,7 @@ def test_file_matches_its_checkpoint(converted, model, kind, precision):
     assert (entry["status"], entry["emulated"]) == ("passed", emulated)
     assert (entry["p50_ms"] is None) == emulated
     if kind is not Format.COREML:
-        casts = 3 * ((kind, precision) == (Format.LITERT, Precision.INT8) and model in CALIBRATED)
-        assert (entry["delegated"], entry["partitions"]) == (entry["operators"] - casts, 1)
+        assert (entry["delegated"], entry["partitions"]) == (entry["operators"], 1)
 
     exported, original = mobile_sod.load(folder / name), mobile_sod.load(model)
     contract = exported.runner.contract
