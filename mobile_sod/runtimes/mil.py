@@ -46,6 +46,8 @@ def _dequantize(
 def _pad(x: Tensor, pad: Numbers, mode: str = "constant", constant_val: Any = 0.0) -> Tensor:
     """MIL lists the last axes' margins first to last, and torch last to first."""
     margins = [side for start in range(len(pad) - 2, -1, -2) for side in pad[start : start + 2]]
+    if not any(margins[4:]):  # torch refuses to mirror the batch and the channels, even by 0.
+        margins = margins[:4]
     return functional.pad(x, margins, mode, float(constant_val)) if any(pad) else x
 
 
@@ -78,8 +80,10 @@ def _conv(
 def _max_pool(
     x: Tensor, kernel_sizes: Numbers, strides: Numbers, pad_type: str, pad: Numbers, ceil_mode: bool
 ) -> Tensor:
-    padded = _pad(x, _margins(x, kernel_sizes, strides, pad_type, pad), constant_val=-math.inf)
-    return functional.max_pool2d(padded, kernel_sizes, strides, ceil_mode=ceil_mode)
+    margins = _margins(x, kernel_sizes, strides, pad_type, pad)
+    if ceil_mode:  # The margins are then even, and no window may start in the last one.
+        return functional.max_pool2d(x, kernel_sizes, strides, margins[::2], ceil_mode=True)
+    return functional.max_pool2d(_pad(x, margins, constant_val=-math.inf), kernel_sizes, strides)
 
 
 def _avg_pool(
@@ -91,9 +95,12 @@ def _avg_pool(
     exclude_padding_from_average: bool,
     ceil_mode: bool,
 ) -> Tensor:
+    margins = _margins(x, kernel_sizes, strides, pad_type, pad)
+
     def pool(values: Tensor) -> Tensor:
-        padded = _pad(values, _margins(x, kernel_sizes, strides, pad_type, pad))
-        return functional.avg_pool2d(padded, kernel_sizes, strides, ceil_mode=ceil_mode)
+        if ceil_mode:
+            return functional.avg_pool2d(values, kernel_sizes, strides, margins[::2], True)
+        return functional.avg_pool2d(_pad(values, margins), kernel_sizes, strides)
 
     return pool(x) / pool(torch.ones_like(x)) if exclude_padding_from_average else pool(x)
 
@@ -147,6 +154,18 @@ def _layer_norm(
     return result
 
 
+def _cast(x: Tensor, dtype: str) -> Tensor:
+    if dtype == "bool":
+        return x.bool().float()
+    return x if dtype.startswith("fp") else x.trunc()
+
+
+def _gelu(x: Tensor, mode: str) -> Tensor:
+    if mode == "SIGMOID_APPROXIMATION":
+        return x * (1.702 * x).sigmoid()
+    return functional.gelu(x, approximate=GELU_MODES[mode])
+
+
 def _concat(values: list[Tensor], axis: int, interleave: bool) -> Tensor:
     if interleave:
         axis %= values[0].ndim
@@ -159,13 +178,13 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "add": lambda x, y: x + y,
     "avg_pool": _avg_pool,
     "batch_norm": _batch_norm,
-    "cast": lambda x, dtype: x if dtype.startswith("fp") else x.trunc(),
+    "cast": _cast,
     "clip": lambda x, alpha, beta: x.clamp(alpha, beta),
     "concat": _concat,
     "conv": _conv,
     "dequantize": _dequantize,
     "expand_dims": lambda x, axes: x.reshape(np.expand_dims(x.numpy(), axes).shape),
-    "gelu": lambda x, mode: functional.gelu(x, approximate=GELU_MODES[mode]),
+    "gelu": _gelu,
     "identity": lambda x: x,
     "layer_norm": _layer_norm,
     "leaky_relu": lambda x, alpha: functional.leaky_relu(x, float(alpha)),
