@@ -30,7 +30,10 @@ def scene():
 
 
 def write(path, pictures, times=None, *, codec="libx264", pixels="yuv420p", sound=None, **more):
-    """`tags` are the matrix, the primaries and the transfer, by their numbers in H.273."""
+    """`tags` are the matrix, the primaries and the transfer, by their numbers in H.273.
+
+    `says` is the matrix that the file names, if that is not the one that its colours are in.
+    """
     times = times or range(0, 20 * len(pictures), 20)
     matrix, primaries, transfer = more.get("tags", (1, 1, 1))
     with av.open(str(path), "w", options=more.get("options", {})) as output:
@@ -39,7 +42,7 @@ def write(path, pictures, times=None, *, codec="libx264", pixels="yuv420p", soun
         video = output.add_stream(codec, 30, options, time_base=TICKS)
         context = video.codec_context
         (context.height, context.width), context.pix_fmt = pictures[0].shape[:2], pixels
-        context.colorspace, context.color_range = matrix, more.get("range", 1)
+        context.colorspace, context.color_range = more.get("says", matrix), more.get("range", 1)
         context.color_primaries, context.color_trc = primaries, transfer
         if turn := more.get("turn"):
             video.set_display_rotation(*turn)
@@ -136,6 +139,14 @@ def test_colours_come_back(run, tmp_path, coding):
     clip = write(tmp_path / "a.mov", [bars.repeat(64, 0).repeat(32, 1)] * 2, **coding)
     frame = read(run(clip, product="blur", blur=0).target)[1][0]
     assert np.abs(frame[32, 16::32] - bars[0].astype(int)).max() <= 4
+
+
+@pytest.mark.parametrize(("height", "matrix"), [(576, 6), (720, 1)])
+def test_a_clip_that_names_no_matrix_is_read_as_players_read_it(run, tmp_path, height, matrix):
+    green = np.full((height, 720, 3), (30, 200, 30), np.uint8)
+    clip = write(tmp_path / "a.mp4", [green], tags=(matrix, 2, 2), says=2)
+    frame = read(run(clip, product="blur", blur=0, refine=False).target)[1][0]
+    assert np.abs(frame[32, 32] - green[0, 0].astype(int)).max() <= 4
 
 
 @pytest.mark.parametrize(
