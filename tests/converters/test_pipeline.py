@@ -131,7 +131,7 @@ def test_no_picture_is_both_calibrated_and_checked_on(convert, lowered, monkeypa
     write_data_set(tmp_path / "set", 6)
     with tiny.registered():
         ready = Checkpoint.load(lowered("checkpoint"))
-    replace(ready, ranges={}).save(plain := tmp_path / "plain.safetensors")
+        replace(ready, ranges={}).save(plain := tmp_path / "plain.safetensors")
     seen = []
     monkeypatch.setattr(pipeline, "calibrated", lambda *_, samples: seen.extend(samples) or ready)
     [file] = convert(plain, "litert", "int8", data=tmp_path / "set").files
