@@ -138,10 +138,14 @@ def write_package(path, build, layout):
             ct.ImageType("image", (1, 3, 8, 8), scale=0.5, bias=[1, 2, 3], color_layout=layout),
             ct.ImageType("depth", (1, 1, 8, 8), color_layout=ct.colorlayout.GRAYSCALE),
         ],
-        outputs=[ct.ImageType("mask", color_layout=ct.colorlayout.GRAYSCALE)],
         minimum_deployment_target=ct.target.iOS17,
         skip_model_load=True,
     )
+    # For a program written in MIL, coremltools leaves the output an array.
+    spec = package.get_spec()
+    mask = spec.description.output[0].type.imageType
+    mask.CopyFrom(spec.description.input[1].type.imageType)
+    package = ct.models.MLModel(spec, weights_dir=package.weights_dir, skip_model_load=True)
     contract = Contract("test", *[Extent(8, 8)] * 3, "image", "uint8", "float", True, "")
     package.user_defined_metadata[METADATA_KEY] = contract.to_json()
     package.save(str(path))
