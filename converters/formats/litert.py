@@ -22,6 +22,7 @@ from converters.rewrites.resampling import (
     pad_pools_with_zeros,
     repeat_by_concatenation,
 )
+from converters.rewrites.thin_layers import fold_pixels_into_channels, resize_masks_by_axis
 from mobile_sod.contract import METADATA_KEY, Precision
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.models.packing import FEWEST_WEIGHTS
@@ -48,6 +49,8 @@ def lower(checkpoint: Checkpoint, precision: Precision, target: Path) -> None:
     dynamic = precision is Precision.INT8 and checkpoint.dynamic_int8
     if precision is Precision.INT8 and not dynamic:
         widen_channel_gates(module)
+        fold_pixels_into_channels(module)
+        resize_masks_by_axis(module)
         to_int8(module, checkpoint.ranges, float_weights=True)
         # The quantizer never runs. It tells the converter that the graph is statically quantized.
         static = get_symmetric_quantization_config(is_per_channel=True)

@@ -49,6 +49,11 @@ class Stored:
     value: Tensor
     grid: Grid | None
 
+    def like(self, planes: Tensor) -> "Stored":
+        """In that shape. A file may hold several pixels in one's channels."""
+        pixels = self.value.permute(0, 2, 3, 1).reshape(planes.movedim(1, -1).shape)
+        return Stored(pixels.movedim(-1, 1), self.grid)
+
     def departs_from(self, expected: Tensor) -> bool:
         ratio = _signal_to_noise(expected, self.value)
         if not self.grid:
@@ -113,10 +118,10 @@ def _follow(
     found, faults = {}, []
 
     def compare(node: Node, value: Tensor) -> None:
-        if node.meta.get(NAME) not in names:
+        if node.meta.get(NAME) not in names or value.ndim != 4:
             return
         # A file's tensors do not carry module paths, so each layer is paired with its best match.
-        if alike := [each for each in stored if each.value.shape == value.shape]:
+        if alike := [each.like(value) for each in stored if each.value.numel() == value.numel()]:
             name, best = node.meta[NAME], min(alike, key=lambda each: _noise(value, each.value))
             if best.departs_from(value):
                 ratio = _signal_to_noise(value, best.value)

@@ -63,13 +63,13 @@ class Site:
         return Grid.covering(*ranges[self.name])
 
 
-def _is_fused(node: Node) -> bool:
+def is_fused(node: Node) -> bool:
     return node.target in FUSES_A_CLAMP and [user.target in CLAMPS for user in node.users] == [True]
 
 
 def find_sites(module: GraphModule) -> list[Site]:
     """In the order that the graph first computes them."""
-    nodes = [node for node in activations(module) if not _is_fused(node)]
+    nodes = [node for node in activations(module) if not is_fused(node)]
     group = {node: {node} for node in nodes}
     for node in nodes:
         if node.target in KEEPS_GRID:

@@ -43,12 +43,15 @@ def edit_weights(model, shape, change):
 
 
 def swap_colours(model):
-    edit_weights(model, [16, 3, 3, 3], lambda weights: weights[..., ::-1])
+    """The stem reads two pixels as six channels."""
+    edit_weights(model, [16, 3, 2, 6], lambda weights: weights.reshape(-1, 3)[:, ::-1])
 
 
 def wrong_scale(model):
     """As if the app's pixels were taken for 0..1."""
-    model.subgraphs[0].tensors[model.subgraphs[0].inputs[0]].quantization.scale = [1 / 128]
+    for tensor in model.subgraphs[0].tensors:
+        if len(tensor.shape) == 4 and tensor.shape[0] == 1 and tensor.shape[3] in (3, 6):
+            tensor.quantization.scale = [1 / 128]
 
 
 def flip_align_corners(model):
@@ -65,7 +68,7 @@ def collapse_a_range(model):
 
 
 def constant_output(model):
-    edit_weights(model, [1, 1, 1, 16], np.zeros_like)
+    edit_weights(model, [8, 1, 1, 128], np.zeros_like)
 
 
 def broken(fault, folder):
