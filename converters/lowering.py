@@ -4,13 +4,13 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 from converters.formats import delegates as backends
-from mobile_sod.contract import FILE_TYPES, Delegate, Format, Precision
+from mobile_sod.contract import FILE_TYPES, Delegate, Extent, Format, Precision
 from mobile_sod.errors import MobileSodError, cause_of, needs_extra
 from mobile_sod.models.checkpoint import Checkpoint
 from mobile_sod.support.parallel import usable_cores
@@ -27,22 +27,26 @@ class Export:
     precision: Precision
     delegate: Delegate = Delegate.XNNPACK
     """For ExecuTorch alone."""
+    size: Extent | None = None
+    """In place of the one that the network was trained at."""
 
     def file_name(self, model: str) -> str:
         delegate = "" if self.delegate is Delegate.XNNPACK else f"-{self.delegate}"
-        return f"{model}-{self.precision}{delegate}{self.format.suffix}"
+        size = f"-{self.size}" if self.size else ""
+        return f"{model}-{self.precision}{delegate}{size}{self.format.suffix}"
 
 
 def choose_exports(
     formats: Sequence[Format] = (),
     precisions: Sequence[Precision] = (),
     delegates: Sequence[Delegate] = (),
+    size: Extent | None = None,
 ) -> list[Export]:
     """Every combination. Naming none means all formats, both precisions and XNNPACK."""
     if delegates and formats and Format.EXECUTORCH not in formats:
         raise MobileSodError("--delegate chooses ExecuTorch's backend. Add --to executorch.")
     exports = [
-        Export(kind, precision, delegate)
+        Export(kind, precision, delegate, size)
         for kind in formats or Format
         for delegate in (delegates if kind is Format.EXECUTORCH else ()) or [Delegate.XNNPACK]
         for precision in precisions or backends.precisions(delegate)
@@ -57,6 +61,7 @@ def choose_exports(
 
 def lower(checkpoint: Checkpoint, export: Export, path: Path) -> None:
     """One file, in this process."""
+    checkpoint = replace(checkpoint, resized=export.size)
     options = {"delegate": export.delegate} if export.format is Format.EXECUTORCH else {}
     with needs_extra(export.format, f"Converting --to {export.format}"):
         converter = import_module(f"converters.formats.{export.format}")
@@ -96,7 +101,9 @@ def lower_all(
             workers.append(own.worker)
         if stopping.is_set():
             return
-        own.worker.send([str(checkpoint_file), str(files[export]), *astuple(export)])
+        paths = str(checkpoint_file), str(files[export])
+        size = export.size.size if export.size else ()
+        own.worker.send([*paths, export.format, export.precision, export.delegate, *map(str, size)])
         try:
             own.worker.receive()
         except WorkerStoppedError:

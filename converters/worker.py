@@ -3,7 +3,7 @@
 import gc
 from pathlib import Path
 
-from mobile_sod.contract import Delegate, Format, Precision
+from mobile_sod.contract import Delegate, Extent, Format, Precision
 from mobile_sod.support.workers import serve
 
 
@@ -17,8 +17,9 @@ def respond(request: list[str]) -> None:
 
     torch.set_num_threads(1)
     torch.fx.config.do_not_emit_stack_traces = True
-    checkpoint, path, kind, precision, delegate = request
-    export = Export(Format(kind), Precision(precision), Delegate(delegate))
+    checkpoint, path, kind, precision, delegate, *sides = request
+    size = Extent(*map(int, sides)) if sides else None
+    export = Export(Format(kind), Precision(precision), Delegate(delegate), size)
     lower(Checkpoint.load(Path(checkpoint)), export, Path(path))
     gc.freeze()  # coremltools runs the collector even so.
 

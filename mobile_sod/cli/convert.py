@@ -25,6 +25,12 @@ def convert(
         list[Delegate] | None,
         Option(help="ExecuTorch's backend. Repeatable. By default, xnnpack."),
     ] = None,
+    size: Annotated[
+        str | None,
+        Option(
+            metavar="N|WxH", help="Of the input. By default, the one that MODEL was trained at."
+        ),
+    ] = None,
     data: Annotated[
         Path | None,
         Option(
@@ -44,6 +50,7 @@ def convert(
             to=to or (),
             precision=precision or (),
             delegate=delegate or (),
+            size=size,
             data=data,
             classes=classes,
             depth_format=depth_format,
