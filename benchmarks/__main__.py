@@ -12,7 +12,7 @@ from benchmarks.materials import Materials
 from mobile_sod.errors import MobileSodError, exit_on_error
 
 PARTS = (
-    *("accuracy", "studiosal", "robustness", "edges", "subjects", "video", "label"),
+    *("accuracy", "studiosal", "robustness", "edges", "subjects", "long_photos", "video", "label"),
     *("headline", "predict", "verbs", "data_sets", "conversion", "loader", "accelerators", "demos"),
 )
 ROOT = Path(__file__).parents[1]

@@ -11,7 +11,9 @@ from mobile_sod.frames.inputs import Frame
 from mobile_sod.frames.photo import Source
 from mobile_sod.frames.settings import DEFAULTS, DepthFormat, Settings
 from mobile_sod.inference import clean_up, second_look
-from mobile_sod.inference.looking import enlarged, frame_for, hide_transparent, probability
+from mobile_sod.inference.long_photos import best_view
+from mobile_sod.inference.looking import enlarged, frame_for, hide_transparent
+from mobile_sod.inference.second_look import placed
 from mobile_sod.inference.stream import Stream
 from mobile_sod.inference.subjects import Subject, find_subjects, subject_at
 from mobile_sod.runtimes.runner import Mask, Pixels, Runner
@@ -44,7 +46,8 @@ class Predictor:
     ) -> Mask:
         """The raw probability, float32 in 0..1, of the upright photo's (height, width)."""
         frame = frame_for(self.runner, photo, depth, _reading(use_depth, depth_format))
-        mask = enlarged(probability(self.runner, frame), frame, refine, np.float32)
+        window, part, small = best_view(self.runner, frame)
+        mask = placed(enlarged(small, part, refine, np.float32), window, frame.photo.pixels.size)
         return hide_transparent(mask, frame.photo)
 
     def subjects(
@@ -73,13 +76,13 @@ class Predictor:
         frame = frame_for(self.runner, photo, depth, settings, guessed=guessed)
         size, name = frame.photo.pixels.size, frame.photo.name
         settings.require_at_within(size, name)
-        small = probability(self.runner, frame)
+        window, part, small = best_view(self.runner, frame)
         if settings.clean:
-            alpha = self._clean_alpha(frame, small)
+            alpha = self._clean_alpha(part, small)
         else:
-            alpha = enlarged(small, frame, settings.refine, np.uint8)
-        mask = Image.fromarray(hide_transparent(alpha, frame.photo))
-        subjects = find_subjects(mask, small, frame.depth)
+            alpha = enlarged(small, part, settings.refine, np.uint8)
+        mask = Image.fromarray(hide_transparent(placed(alpha, window, size), frame.photo))
+        subjects = find_subjects(mask, placed(small, window, size), frame.depth)
         if subjects and (settings.at or settings.largest):
             subjects = [subject_at(subjects, settings.at, name) if settings.at else subjects[0]]
             mask = subjects[0].mask_picture()
@@ -107,10 +110,7 @@ class Predictor:
         look = second_look.closer(self.runner, first)
         alpha = enlarged(clean_up.settled(look.mask, look.body), look.frame, True, np.uint8)
         clean_up.drop_strays(alpha)
-        left, top, right, bottom = look.window
-        if look is first:
-            return alpha
-        return np.pad(alpha, ((top, whole.height - bottom), (left, whole.width - right)))
+        return placed(alpha, look.window, whole.size)
 
 
 def _reading(use_depth: bool, depth_format: DepthFormat | str) -> Settings:

@@ -37,18 +37,34 @@ def closer(runner: Runner, first: Look) -> Look:
     photo = first.frame.photo
     if (window := _window(first.body, photo.pixels.size)) is None:
         return first
-    part = replace(photo, pixels=photo.pixels.crop(window), alpha=None)
-    preview = part.preview()
-    image = np.asarray(preview.resize(first.frame.image.shape[1::-1], Image.Resampling.BILINEAR))
-    depth = _zoomed(first.frame.depth, window, photo.pixels.size)
+    frame = framed(first.frame, window)
     before = _zoomed(first.mask, window, photo.pixels.size)
     # Seen in a mirror, the model's errors differ more from the first time, and so average out.
-    again = runner.run(image[:, ::-1].copy(), depth[:, ::-1].copy())[:, ::-1]
+    again = runner.run(frame.image[:, ::-1].copy(), frame.depth[:, ::-1].copy())[:, ::-1]
     mask = np.asarray(WEIGHT * again + (1 - WEIGHT) * before, np.float32).clip(0, 1)
     if not (body := bodies(mask)).any():
         return first
-    frame = replace(first.frame, photo=part, preview=preview, image=image, depth=depth)
     return Look(window, frame, mask, body)
+
+
+def framed(frame: Frame, window: Box) -> Frame:
+    """The model's inputs for that part of the photo alone."""
+    whole = frame.photo.pixels
+    part = replace(frame.photo, pixels=whole.crop(window), alpha=None)
+    preview = part.preview()
+    image = np.asarray(preview.resize(frame.image.shape[1::-1], Image.Resampling.BILINEAR))
+    depth = _zoomed(frame.depth, window, whole.size)
+    return replace(frame, photo=part, preview=preview, image=image, depth=depth)
+
+
+def placed(plane: NDArray[Value], window: Box, size: tuple[int, int]) -> NDArray[Value]:
+    """A map of the window, with zeros for the rest of a photo of this size."""
+    if window == (0, 0, *size):
+        return plane
+    left, top, right, bottom = window
+    down = np.multiply((top, size[1] - bottom), plane.shape[0] / (bottom - top))
+    across = np.multiply((left, size[0] - right), plane.shape[1] / (right - left))
+    return np.pad(plane, np.rint([down, across]).astype(int))
 
 
 def _window(body: Region, size: tuple[int, int]) -> Box | None:
