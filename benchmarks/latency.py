@@ -32,7 +32,8 @@ from mobile_sod.support.progress import Progress
 OURS, YARDSTICK = "pocketsal", "mobilesal"
 TARGETS = [Export(*each) for each in product((Format.LITERT, Format.EXECUTORCH), Precision)]
 LITERT_INT8, LITERT_FLOAT, EXECUTORCH_INT8, _ = TARGETS
-AGAINST_YARDSTICK = {LITERT_INT8: 6, LITERT_FLOAT: 6, EXECUTORCH_INT8: 6}
+AGAINST_YARDSTICK = {LITERT_INT8: 10, LITERT_FLOAT: 8, EXECUTORCH_INT8: 8}
+OURS_AGAINST_STOCK = {LITERT_INT8: 1.25}
 PAPERS_AGAINST_STOCK = {LITERT_INT8: 1.1, EXECUTORCH_INT8: 1.3}
 EXECUTORCH_WITHIN = 1.25
 STOCK_FOLDER = Path("build/stock")
@@ -79,7 +80,9 @@ def comparisons(models: Sequence[str]) -> Iterator[Contest]:
             at_most=EXECUTORCH_WITHIN if model == OURS else None,
         )
     for model, export in product(models, TARGETS):
-        goal = None if model == OURS else PAPERS_AGAINST_STOCK.get(export, 1)
+        goal = (
+            OURS_AGAINST_STOCK.get(export) if model == OURS else PAPERS_AGAINST_STOCK.get(export, 1)
+        )
         yield Contest(Build(model, export, stock=True), Build(model, export), goal)
 
 

@@ -42,8 +42,8 @@ def _to_float(checkpoint: Checkpoint, example: dict[str, Tensor]) -> bytes:
 
 def _to_int8(content: bytes, inputs: list[dict[str, Tensor]]) -> bytes:
     tool = quantizer.Quantizer(bytearray(content), recipe.static_wi8_ai8())
-    # The first picture spans every level, so that the inputs' grid is the contract's.
-    for pixels in inputs[0].values():
+    # Each picture spans every level, so that the inputs' grid is the contract's.
+    for pixels in (pixels for each in inputs for pixels in each.values()):
         pixels.view(-1)[:2] = torch.tensor([0, 255])
     arrays = [{name: tensor.numpy() for name, tensor in each.items()} for each in inputs]
     ranges = tool.calibrate({"serving_default": arrays}, num_threads=1)

@@ -1,5 +1,7 @@
 """One spelling for operators that libraries write in several ways."""
 
+from typing import Any
+
 from torch.fx import GraphModule
 
 from converters.graph import arguments, aten, call_before, calls, take_over, varying
@@ -9,7 +11,7 @@ NO_EFFECT = (
     *(aten.feature_dropout.default, aten.feature_dropout_.default),
     *(aten.contiguous.default, aten.clone.default),
 )
-PURE_FORMS = {
+PURE_FORMS: dict[Any, Any] = {
     aten.hardswish_.default: aten.hardswish.default,
     aten.hardsigmoid_.default: aten.hardsigmoid.default,
     aten.silu_.default: aten.silu.default,
@@ -33,7 +35,7 @@ def use_plain_forms(module: GraphModule) -> None:
         source, divisor = node.args
         if node in moving and divisor not in moving:
             if isinstance(divisor, float | int):
-                factor = 1 / divisor
+                factor: Any = 1 / divisor
             else:
                 factor = call_before(node, aten.reciprocal.default, divisor)
                 factor.meta["val"] = divisor.meta["val"]  # type: ignore[union-attr]
