@@ -61,11 +61,14 @@ def in_a_room(random: Generator, picture: Picture, room: Picture) -> Picture:
     assert room.nearness is not None
     height, width = picture.mask.shape
     scale = max(height / room.mask.shape[0], width / room.mask.shape[1]) * random.uniform(1.15, 1.8)
-    photo, nearness = (cv2.resize(part, None, fx=scale, fy=scale) for part in room[::2])
+    photo, nearness = (
+        np.asarray(cv2.resize(part, None, fx=scale, fy=scale), np.float32)
+        for part in (room.photo, room.nearness)
+    )
     top, left = (random.uniform(0.3, 0.7, 2) * np.subtract(nearness.shape, (height, width))).round()
     wall = Picture(photo, nearness, nearness).cropped(left, top, width, height)
     # Eroded, or the old background would leave a rim that gives the outline away.
-    body = _soft(cv2.erode(picture.mask, np.ones((2, 2))))[..., None]
+    body = _soft(np.asarray(cv2.erode(picture.mask, np.ones((2, 2))), np.float32))[..., None]
     return Picture(picture.photo * body + wall.photo * (1 - body), picture.mask, wall.nearness)
 
 
