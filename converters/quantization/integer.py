@@ -37,7 +37,7 @@ def to_int8(module: GraphModule, ranges: Ranges, *, float_weights: bool = False)
     With `float_weights`, weights are stored rounded but in float, behind a quantize node. That is
     the only form that litert-torch reads.
     """
-    spell_out_gates(module)
+    spell_out_gates(module, ranges)
     grids = {node: site.grid(ranges) for site in find_sites(module) for node in site.nodes}
     for node in calls(module, *WEIGHTED):
         quantize_weight(module, node, grids[node.all_input_nodes[0]], as_float=float_weights)

@@ -48,6 +48,7 @@ class Function(nn.Module):
 class Assorted(nn.Module):
     def __init__(self):
         super().__init__()
+        self.wide = nn.Conv2d(8, 8, 1)
         self.gate = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(8, 8, 1), nn.Hardsigmoid())
         self.coarse = nn.Sequential(
             *(nn.Conv2d(8, 8, 1), nn.ReLU(True), nn.MaxPool2d(3, 2, 1)),
@@ -56,7 +57,7 @@ class Assorted(nn.Module):
         )
 
     def forward(self, features):
-        features = functional.hardswish(features, inplace=True)
+        features = functional.hardswish(self.wide(functional.hardswish(features)), inplace=True)
         return torch.cat([features * self.gate(features), self.coarse(features)], 1)
 
 
