@@ -29,7 +29,10 @@ def earlier(tmp_path):
 
 def test_each_model_comes_with_an_input_and_its_own_mask(earlier):
     assert give_android(DEFAULT_FILE.parent, earlier.parents[1]).returncode == 0
-    model, check = sorted(earlier.parent.iterdir())
+    model, check, *others = sorted(earlier.parent.iterdir())
+    assert [each.name for each in others] == [
+        f"studiosal-int8.tflite{end}" for end in ("", ".check")
+    ]
     assert (model.name, check.name) == (DEFAULT_FILE.name, f"{DEFAULT_FILE.name}.check")
     runner = mobile_sod.load(model).runner
     size = runner.contract.image.width
@@ -46,7 +49,7 @@ def test_the_self_check_takes_any_photo_with_an_object(earlier, tmp_path):
     refused = give_android(DEFAULT_FILE.parent, earlier.parents[1], "--photo", blank)
     assert "finds no object" in refused.stderr
     give_android(DEFAULT_FILE.parent, earlier.parents[1], "--photo", own)
-    (check,) = earlier.parent.glob("*.check")
+    check = earlier.with_name(f"{DEFAULT_FILE.name}.check")
     assert check.read_bytes().startswith(mobile_sod.load().model_inputs(own)[0].tobytes())
 
 

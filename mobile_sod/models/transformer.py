@@ -94,6 +94,10 @@ class Transformer(nn.Module):
         """The position table is kept for `size`, and resampled for any other."""
         super().__init__()
         source: Any = timm.create_model(BACKBONE, pretrained=pretrained, weight_init="skip")
+        if not pretrained:
+            # Skipping timm's slow initialisation leaves these two as raw memory.
+            for table in (source.cls_token, source.pos_embed):
+                nn.init.normal_(table, std=0.02)
         self.embedding = Embedding(source, size // PATCH)
         self.blocks = nn.ModuleList(map(Block, source.blocks))
 

@@ -45,11 +45,11 @@ def test_gradients_reach_every_weight(name):
 
 @every_model
 @pytest.mark.parametrize("size", [(32, 32), (96, 64)])
-def test_any_multiple_of_32_gives_a_half_size_mask(name, size):
+def test_any_multiple_of_32_gives_a_mask_in_proportion(name, size):
     with torch.no_grad():
         prediction = create_model(ModelConfig(name, 64)).eval()(*pixels(*size))
-    assert prediction.logits[0].shape == (2, 1, size[0] // 2, size[1] // 2)
-    stride = 16 if name == "studiosal" else 32
+    finest, stride = (1, 16) if name == "studiosal" else (2, 32)
+    assert prediction.logits[0].shape == (2, 1, size[0] // finest, size[1] // finest)
     assert prediction.features[-1].shape[2:] == (size[0] // stride, size[1] // stride)
 
 
