@@ -112,10 +112,10 @@ def _findings(outline: Outline, coverage: Iterable[Coverage]) -> Iterator[str]:
     islands = _count(each for each in operators if each.arithmetic is Arithmetic.FLOAT)
     if is_int8 and not outline.grids:
         yield (
-            "Only its weights are stored in int8. Activations are quantized at run time on a CPU "
-            "and stay in float elsewhere, so integer NPUs refuse it."
+            "No activation has a fixed int8 grid. Layers with int8 weights quantize theirs at run "
+            "time on a CPU, and compute in float elsewhere."
         )
-    elif is_int8 and islands:
+    if is_int8 and islands:
         yield f"Float islands in an int8 graph, which integer NPUs refuse: {listing(islands)}."
     if norms := sum(each.is_batch_norm for each in operators):
         yield f"Batch norms that were not folded into a convolution: {norms}."

@@ -32,7 +32,7 @@ def test_the_ready_file_is_the_shipped_checkpoints_and_says_what_it_is():
     assert found.contract.checkpoint == load_checkpoint("studiosal").fingerprint
     assert found.size_bytes <= 25_000_000
     assert (found.partitions, found.delegated) == (1, found.total)
-    assert "Only its weights are stored in int8" in str(found.findings)
+    assert "quantize theirs at run time" in str(found.findings)
 
 
 def test_it_cuts_out_a_person_without_torch(tmp_path):
