@@ -46,19 +46,10 @@ def test_the_documented_network_goes_through_every_verb(cli, tmp_path):
     assert json.loads((tmp_path / "s.json").read_text())["results"][0]["s_measure"] > 0.7
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "network",
-    [
-        "lraspp",
-        *(
-            pytest.param(each, marks=pytest.mark.thorough)
-            for each in (
-                "deeplab",
-                "unet",
-                "mobilesal --option streams=rgb --recipe quick --epochs 2",
-            )
-        ),
-    ],
+    ["lraspp", "deeplab", "unet", "mobilesal --option streams=rgb --recipe quick --epochs 2"],
 )
 def test_a_network_as_it_comes_passes_in_every_format(cli, tmp_path, network):
     source = (LIBRARIES / "library_networks.py").read_text().replace("size=256", "size=64")
