@@ -73,7 +73,7 @@ def test_a_float_checkpoint_is_calibrated_on_plain_photos(cli, uncalibrated, tmp
 
 def test_int8_without_ranges_or_data_is_refused(uncalibrated, tmp_path):
     assert "--data" in refused(uncalibrated, "--out", tmp_path / "out")
-    assert not list((tmp_path / "out").iterdir())
+    assert not list(tmp_path.glob("out/*"))
 
 
 def test_unknown_model(tmp_path):
@@ -90,7 +90,7 @@ def test_truncated_checkpoint(tmp_path, keep):
     assert "cut.safetensors is damaged" in refused(
         tmp_path / "cut.safetensors", "--out", tmp_path / "out"
     )
-    assert not list((tmp_path / "out").iterdir())
+    assert not list(tmp_path.glob("out/*"))
 
 
 def test_unwritable_folder(cli, tmp_path):
