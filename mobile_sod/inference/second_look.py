@@ -20,6 +20,8 @@ WORTHWHILE = 0.5
 """Of the photo's area. A larger window shows too little that is new."""
 WEIGHT = 0.7
 """The second mask's, against the first."""
+LONGEST_CUT = 0.2
+"""Of a window's side. A shorter one only trims a limb, which the first look lacked altogether."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Look:
 
 
 def closer(runner: Runner, first: Look) -> Look:
-    """`first` itself, if its subjects are large, or are no longer found from closer."""
+    """`first` itself, if its subjects are large, or from closer are lost or overflow the window."""
     photo = first.frame.photo
     if (window := _window(first.body, photo.pixels.size)) is None:
         return first
@@ -42,9 +44,18 @@ def closer(runner: Runner, first: Look) -> Look:
     # Seen in a mirror, the model's errors differ more from the first time, and so average out.
     again = runner.run(frame.image[:, ::-1].copy(), frame.depth[:, ::-1].copy())[:, ::-1]
     mask = np.asarray(WEIGHT * again + (1 - WEIGHT) * before, np.float32).clip(0, 1)
-    if not (body := bodies(mask)).any():
+    if not (body := bodies(mask)).any() or _is_cut(body, window, photo.pixels.size):
         return first
     return Look(window, frame, mask, body)
+
+
+def _is_cut(body: Region, window: Box, size: tuple[int, int]) -> bool:
+    """A side of the window that lies inside the photo would give the subject a straight edge."""
+    sides = body[:, 0], body[0], body[:, -1], body[-1]
+    return any(
+        edge != limit and side.mean() > LONGEST_CUT
+        for side, edge, limit in zip(sides, window, (0, 0, *size), strict=True)
+    )
 
 
 def framed(frame: Frame, window: Box) -> Frame:

@@ -126,6 +126,16 @@ def test_a_small_subject_is_seen_again_from_closer():
     assert iou(subject.mask > 0.5, truth) > iou(model.predict(photo) > 0.5, truth) + 0.05
 
 
+@pytest.mark.parametrize("rest", [Y > 100, Y < 100, X > 200, X < 200])
+def test_the_closer_window_never_cuts_a_subject_straight(rest):
+    """From closer, the model also finds a body that runs out of the window."""
+    head, model = disc(200, 100, 30), sees_red()
+    first, looks = model.runner.run, iter((1, 4))
+    model.runner.run = lambda image, depth: (first(image, depth) * next(looks)).clip(0, 1)
+    (subject,) = model.subjects(painted(np.maximum(head, 0.25 * rest)))
+    assert iou(subject.mask > 0.5, head) > 0.9
+
+
 def test_real_cutouts_are_clean_and_no_worse(predictor, data):
     samples = find_samples(data / "ecssd-val")[::40]
     pairs = [(Image.open(each.photo), read_mask(each.mask)) for each in samples]
