@@ -100,7 +100,9 @@ def files(materials: Materials) -> Table:
     paths[yardstick] = baseline.stock_files(stock, Format.LITERT, latency.STOCK_FOLDER)[
         Precision.FLOAT
     ]
-    measured = latency.race(paths, 3, silent).measured
+    race = latency.race(paths, 3, silent)
+    race.outcome.require_success()
+    measured = race.measured
     times = {paths[each].name: time_ratio(measured[each], measured[yardstick]) for each in measured}
     rows = [
         [

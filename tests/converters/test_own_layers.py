@@ -49,6 +49,7 @@ class Assorted(nn.Module):
     def __init__(self):
         super().__init__()
         self.wide = nn.Conv2d(8, 8, 1)
+        self.wide.weight.data *= 3
         self.gate = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(8, 8, 1), nn.Hardsigmoid())
         self.coarse = nn.Sequential(
             *(nn.Conv2d(8, 8, 1), nn.ReLU(True), nn.MaxPool2d(3, 2, 1)),
