@@ -101,9 +101,13 @@ def _name_by_module_path(module: GraphModule) -> None:
             node.meta[NAME] = node.name
             continue
         path = list(node.meta["nn_module_stack"].values())[-1][0].removeprefix("model").lstrip(".")
-        name = f"{path}/{getattr(node.target, '__name__', '').split('.')[0]}"
+        name = f"{path}/{operator_name(node)}"
         node.meta[NAME] = f"{name}#{seen[name] + 1}" if seen[name] else name
         seen[name] += 1
+
+
+def operator_name(node: Node) -> str:
+    return str(getattr(node.target, "__name__", "")).split(".")[0]
 
 
 def tidy(module: GraphModule) -> None:

@@ -2,7 +2,7 @@
 
 from torch.fx import GraphModule, Node
 
-from converters.graph import NAME, varying
+from converters.graph import NAME, operator_name, varying
 
 EVERYWHERE = {
     *("conv2d", "conv_transpose2d", "linear", "matmul", "bmm", "batch_norm", "layer_norm"),
@@ -27,19 +27,15 @@ MOST_NAMED = 3
 def describe_obstacles(module: GraphModule, complaint: str) -> str:
     """The unusual layers, narrowed to those that the converter's complaint names. May be empty."""
     unusual = {
-        _operator(node): node
+        operator_name(node): node
         for node in reversed(varying(module))
-        if node.op == "call_function" and _operator(node) not in EVERYWHERE
+        if node.op == "call_function" and operator_name(node) not in EVERYWHERE
     }
     named = [each for each in unusual if each in complaint.lower()] or list(unusual)
     return " ".join(
         f"The layer {_layer(unusual[each])} uses {each}: use {_alternative(each)} instead."
         for each in named[::-1][:MOST_NAMED]
     )
-
-
-def _operator(node: Node) -> str:
-    return str(getattr(node.target, "__name__", "")).split(".")[0]
 
 
 def _layer(node: Node) -> str:

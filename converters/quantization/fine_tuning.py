@@ -91,9 +91,9 @@ def calibrate(checkpoint: Checkpoint, job: Job, target: Path, progress: Progress
     return Training(target, tuple(each.summary for each in job.sets[0]))
 
 
-def round_kernels(checkpoint: Checkpoint, target: Path, guard: Guard, force: bool) -> Training:
+def round_kernels(checkpoint: Checkpoint, target: Path, guard: Guard) -> Training:
     """All that dynamic int8 needs. The checkpoint halves, and holds the int8 files' weights."""
-    _require_replaceable(target, guard, force)
+    _require_replaceable(target, guard)
     history = (*checkpoint.history, ROUNDING)
     replace(checkpoint, weights=rounded(checkpoint.weights), history=history).save(target)
     return Training(target, ())
@@ -108,18 +108,18 @@ def fine_tune(checkpoint: Checkpoint, job: Job, target: Path, progress: Progress
 def _calibrated_for(
     target: Path, checkpoint: Checkpoint, job: Job, progress: Progress
 ) -> Checkpoint:
-    _require_replaceable(target, job.guard, job.force)
+    _require_replaceable(target, job.guard)
     samples = equal_shares(job.sets[0], CALIBRATION_PICTURES)
     return calibrated(checkpoint, job.data, progress, samples=samples)
 
 
-def _require_replaceable(target: Path, guard: Guard, force: bool) -> None:
+def _require_replaceable(target: Path, guard: Guard) -> None:
     """`target` may replace an earlier result of `quantize`, but not one of `train`."""
     guard.check_named(target)
     guard.check_derived(target)
     earlier = description_of(target)
     is_ours = earlier.get("ranges") or earlier.get("history", [])[-1:] == [ROUNDING]
-    if target.exists() and not (force or is_ours):
+    if target.exists() and not (guard.force or is_ours):
         raise MobileSodError(
             f"{target} is a checkpoint that `quantize` did not write. "
             "Choose another --out, or add --force to replace it."

@@ -54,7 +54,7 @@ def quantize(
 
         checkpoint = load_checkpoint(source)
         if checkpoint.dynamic_int8:
-            return round_kernels(checkpoint, target, Guard([source], force=force), force)
+            return round_kernels(checkpoint, target, Guard([source], force=force))
         job = Job(
             int8_recipe(checkpoint).changed(steps=steps, batch_size=batch_size),
             paths_of(data, "data"),

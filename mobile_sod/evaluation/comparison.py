@@ -51,6 +51,12 @@ class Evaluation:
         }
 
 
+def source_names(results: Sequence[Evaluation]) -> dict[str, str]:
+    """What tables and plots call each model or folder."""
+    sources = list(dict.fromkeys(each.source for each in results))
+    return dict(zip(sources, distinct_names(list(map(Path, sources))), strict=True))
+
+
 @dataclass
 class Scorer:
     sets: Sequence[DataSet]

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from mobile_sod.data.names import distinct_names
-from mobile_sod.evaluation.comparison import Evaluation
+from mobile_sod.evaluation.comparison import Evaluation, source_names
 from mobile_sod.support.files import atomic
 
 COLOURS, STYLES = 10, ("-", "--", ":", "-.")
@@ -15,12 +14,11 @@ COLOURS, STYLES = 10, ("-", "--", ":", "-.")
 
 def draw_curves(results: Sequence[Evaluation], target: Path) -> None:
     """One source's data sets share a row. Several sources share a row for each data set."""
-    sources = list(dict.fromkeys(each.source for each in results))
-    names = dict(zip(sources, distinct_names(list(map(Path, sources))), strict=True))
+    names = source_names(results)
     rows: dict[str, dict[str, Evaluation]] = {}
     for each in results:
         title, name = each.data, names[each.source]
-        if len(sources) == 1:
+        if len(names) == 1:
             title, name = name, title
         rows.setdefault(title, {})[name + " (has seen these pictures)" * each.has_seen] = each
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from mobile_sod.data.names import distinct_names
-from mobile_sod.evaluation.comparison import Evaluation
+from mobile_sod.evaluation.comparison import Evaluation, source_names
 from mobile_sod.evaluation.scores import HEADINGS
 from mobile_sod.support.files import atomic
 
@@ -38,8 +37,7 @@ class Row:
 
 def rows_of(results: Sequence[Evaluation]) -> Iterator[Row]:
     """Nothing is ranked, or set beside the papers, where a model has seen the pictures."""
-    sources = list(dict.fromkeys(each.source for each in results))
-    names = dict(zip(sources, distinct_names(list(map(Path, sources))), strict=True))
+    names = source_names(results)
     for data, grouped in groupby(results, lambda each: each.data):
         group = list(grouped)
         values = [[round(getattr(each.scores, key), 4) for key in HEADINGS] for each in group]

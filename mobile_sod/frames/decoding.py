@@ -1,5 +1,6 @@
 """Picture files: which are read, how large, and which way up."""
 
+import hashlib
 import re
 import sys
 from collections.abc import Iterator
@@ -79,6 +80,11 @@ def reading(name: object) -> Iterator[None]:
         else:
             problem = f"is damaged or cut short ({' '.join(str(error).split())}). Copy it again."
         raise MobileSodError(f"{name} {problem}") from error
+
+
+def file_digest(path: Path) -> bytes:
+    with reading(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 @contextmanager

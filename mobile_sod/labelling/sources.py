@@ -1,6 +1,5 @@
 """The user's photos: finding them and their depth, naming them in the set, and copying them."""
 
-import hashlib
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from mobile_sod.data.depths import with_depth
 from mobile_sod.data.entries import Sample
 from mobile_sod.data.names import SUFFIXES, Role, folded, folder_role, match_keys
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.decoding import reading
+from mobile_sod.frames.decoding import file_digest
 from mobile_sod.frames.depth import NAMED_AS_DISPARITY, load_depth, turn
 from mobile_sod.frames.photo import Photo
 from mobile_sod.frames.settings import DepthFormat
@@ -66,7 +65,7 @@ def entries_for(items: Sequence[Item], known: dict[str, Entry], progress: Progre
     """
     copies = [entry.photo for entry in known.values() if entry.photo]
     paths, digests = [*copies, *(item.path for item in items)] if copies else [], {}
-    for path, digest in zip(paths, map_in_order(_digest, paths), strict=True):
+    for path, digest in zip(paths, map_in_order(file_digest, paths), strict=True):
         digests[path] = digest
         progress("Comparing", len(digests), len(paths))
     unclaimed = defaultdict(list)
@@ -86,11 +85,6 @@ def entries_for(items: Sequence[Item], known: dict[str, Entry], progress: Progre
             entry = known[name] = Entry(name)
         entries.append(entry)
     return entries
-
-
-def _digest(path: Path) -> bytes:
-    with reading(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _name_of(item: Item) -> str:

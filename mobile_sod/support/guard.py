@@ -24,7 +24,7 @@ class Guard:
     def __init__(self, inputs: Iterable[Path | None] = (), *, force: bool = False) -> None:
         self._inputs = {_identity(path): path for path in inputs if path}
         self._inputs.pop(None, None)
-        self._force = force
+        self.force = force
         self._prepared: set[Path] = set()
 
     def check_named(self, *targets: Path | None) -> None:
@@ -40,7 +40,7 @@ class Guard:
             self._check(target)
             if target.is_dir() and target.suffix.lower() != Format.COREML.suffix:
                 raise MobileSodError(f"{target} is a folder. Move it, or choose another output.")
-            if os.path.lexists(target) and not (self._force or is_own_result(target)):
+            if os.path.lexists(target) and not (self.force or is_own_result(target)):
                 raise MobileSodError(
                     f"{target} exists, and is not an unchanged result of mobile-sod's. "
                     "Choose another output, or add --force to replace it."

@@ -10,7 +10,7 @@ from typing import Any
 
 from mobile_sod.data.datasets import AS_IT_IS, DataSet, Reading, training_and_validation
 from mobile_sod.errors import MobileSodError
-from mobile_sod.frames.decoding import reading
+from mobile_sod.frames.decoding import file_digest
 from mobile_sod.models.checkpoint import Checkpoint, read_tensors
 from mobile_sod.support.guard import Guard
 from mobile_sod.support.parallel import map_in_order
@@ -128,8 +128,4 @@ def _describe(data: DataSet) -> dict[str, object]:
 
 
 def _hashes(paths: Sequence[Path]) -> bytes:
-    found = []
-    for path in paths:
-        with reading(path), path.open("rb") as file:
-            found.append(hashlib.file_digest(file, "sha256").digest())
-    return b"".join(found)
+    return b"".join(map(file_digest, paths))
